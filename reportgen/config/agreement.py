@@ -1,0 +1,78 @@
+"""Checks between keys. They read the raw tree, so they run even when other keys are wrong."""
+
+from collections.abc import Collection, Iterator, Sequence
+
+from reportgen.config.explain import Source, unknown
+from reportgen.config.schema import SectionChoice
+from reportgen.config.tree import Tree
+from reportgen.errors import Problem, quoted
+
+
+def names_under(tree: dict[str, Tree], key: str) -> list[str]:
+    node = tree.get(key)
+    return list(node) if isinstance(node, dict) else []
+
+
+def at(node: Tree, *keys: object) -> Tree:
+    for key in keys:
+        node = node.get(key) if isinstance(node, dict) and isinstance(key, str) else None
+    return node
+
+
+def kind_of(tree: dict[str, Tree], model: object) -> object:
+    return at(tree, "models", model, "kind") or "probability"
+
+
+def disagreements(source: Source, frames: Collection[str], sections: Sequence[SectionChoice]) -> Iterator[Problem]:
+    yield from _references(source)
+    yield from _datasets_have_rows(source, frames)
+    yield from _champion_suits_its_use(source, sections)
+    yield from _columns_have_one_role(source)
+
+
+def _references(source: Source) -> Iterator[Problem]:
+    tree = source.tree
+    for key, among in (("baseline", "datasets"), ("assessed", "datasets"), ("champion", "models")):
+        name, names = tree.get(key), names_under(tree, among)
+        if isinstance(name, str) and names and name not in names:
+            yield source.problem(
+                (key,), f"got {quoted(name)}, which is not under {among}.", unknown(name, names, among)
+            )
+
+
+def _datasets_have_rows(source: Source, frames: Collection[str]) -> Iterator[Problem]:
+    for name in names_under(source.tree, "datasets"):
+        dataset = at(source.tree, "datasets", name)
+        if isinstance(dataset, dict) and dataset.get("path") is None and name not in frames:
+            yield source.problem(("datasets", name), "has no path.", "Add path: with the prediction file.")
+
+
+def _champion_suits_its_use(source: Source, sections: Sequence[SectionChoice]) -> Iterator[Problem]:
+    tree = source.tree
+    champion = tree.get("champion") or next(iter(names_under(tree, "models")), None)
+    if kind_of(tree, champion) == "score":
+        if tree.get("use") == "probability":
+            what = f"is probability, but the champion {quoted(champion)} is kind: score."
+            yield source.problem(("use",), what, "Write use: ranking, or name a model that gives probabilities.")
+        return
+    entries = tree.get("sections")
+    for choice in sections:
+        for cutoff in getattr(choice.options, "at", ()):
+            if not 0 <= cutoff <= 1 and isinstance(entries, list):
+                index = next(index for index, entry in enumerate(entries) if at(entry, choice.name, "at"))
+                what = f"got {cutoff:g}, but the champion gives probabilities."
+                yield source.problem(("sections", index, choice.name, "at"), what, "Write cut-offs from 0 to 1.")
+
+
+def _columns_have_one_role(source: Source) -> Iterator[Problem]:
+    """A score, weight or count that is really the outcome would give a plausible, wrong report."""
+    tree = source.tree
+    roles = [("outcome",), ("weight",), ("count",), *(("models", name) for name in names_under(tree, "models"))]
+    taken: dict[str, str] = {}
+    for keys in roles:
+        column = at(tree, *keys, "column") or at(tree, *keys)
+        if not isinstance(column, str):
+            continue
+        role = taken.setdefault(column.strip().casefold(), keys[0])
+        if role != keys[0]:
+            yield source.problem(keys, f"names {quoted(column)}, which is already the {role}.", "Name another column.")

@@ -1,0 +1,104 @@
+"""Load a config and report all that is wrong with it at once."""
+
+import os
+from collections.abc import Collection, Iterator, Mapping
+from pathlib import Path
+from typing import Any, TypeAlias
+
+from pydantic import ValidationError
+
+from reportgen.config.agreement import disagreements, kind_of, names_under
+from reportgen.config.explain import Source, unknown
+from reportgen.config.extends import as_mapping, with_parents
+from reportgen.config.fields import Settings
+from reportgen.config.schema import Config, SectionChoice
+from reportgen.config.tree import Text, Tree, from_python, read_tree
+from reportgen.errors import ConfigError, Problem, quoted
+
+ConfigSource: TypeAlias = str | os.PathLike[str] | Mapping[str, Any]
+MAX_SECTIONS = 60
+
+
+def load_config(given: ConfigSource, sections: Mapping[str, type[Settings]], frames: Collection[str] = ()) -> Config:
+    """`sections` maps each section's name to its options; `frames` names the datasets passed as DataFrames."""
+    problems: list[Problem] = []
+    source = _read(given, problems)
+    _stand_in_for(frames, source.tree)
+    values: dict[str, Any] = _defaults(source) | source.tree
+    if "sections" in values:
+        values["sections"] = tuple(_section_choices(source, sections, problems))
+    problems += disagreements(source, frames, values.get("sections", ()))
+    try:
+        config = Config.model_validate(values)
+    except ValidationError as error:
+        problems += source.explain(error, Config)
+    if problems:
+        raise ConfigError(*sorted(dict.fromkeys(problems), key=_reading_order))
+    return config
+
+
+def _read(given: ConfigSource, problems: list[Problem]) -> Source:
+    file = None if isinstance(given, Mapping) else Path(given)
+    tree = read_tree(file, problems) if file else from_python(given)
+    return Source(with_parents(as_mapping(tree, file), problems, (file.resolve(),) if file else ()), file)
+
+
+def _stand_in_for(frames: Collection[str], tree: dict[str, Tree]) -> None:
+    """A DataFrame takes the place of the path of the dataset with its name, or adds a dataset."""
+    if frames and isinstance(datasets := tree.setdefault("datasets", {}), dict):
+        for name in frames:
+            given = datasets.get(name)
+            datasets[name] = {k: v for k, v in given.items() if k != "path"} if isinstance(given, dict) else {}
+
+
+def _defaults(source: Source) -> dict[str, Any]:
+    """Defaults that follow from other keys. Where those are missing, a placeholder avoids a second error."""
+    tree = source.tree
+    datasets, models = names_under(tree, "datasets") or ["-"], names_under(tree, "models") or ["-"]
+    assessed = (
+        tree.get("assessed") or [name for name in datasets if name != tree.get("baseline") or name == datasets[0]][-1]
+    )
+    champion = tree.get("champion") or models[0]
+    return {
+        "name": source.file.stem.lstrip(".") or "report" if source.file else "report",
+        "assessed": assessed if isinstance(assessed, str) else "-",
+        "baseline": datasets[0] if datasets[0] != assessed else None,
+        "champion": models[0],
+        "use": "ranking" if kind_of(tree, champion) == "score" else "probability",
+        "output": Text("outputs", source.file),
+    }
+
+
+def _section_choices(
+    source: Source, sections: Mapping[str, type[Settings]], problems: list[Problem]
+) -> Iterator[SectionChoice]:
+    entries = source.tree["sections"]
+    if not isinstance(entries, list) or not 0 < len(entries) <= MAX_SECTIONS:
+        what = f"expected a list of 1 to {MAX_SECTIONS} sections, such as [summary, deciles]."
+        problems.append(source.problem(("sections",), what, "Remove the key to use the preset's list."))
+        return
+    seen: set[str] = set()
+    for index, entry in enumerate(entries):
+        entry = {entry: None} if isinstance(entry, str) else entry
+        if not isinstance(entry, dict) or len(entry) != 1:
+            what = "expected a name, or one name with its options, such as deciles: {bands: 20}."
+            problems.append(source.problem(("sections", index), what, "Options are indented further than the name."))
+            continue
+        ((name, options),) = entry.items()
+        if name not in sections:
+            mend = unknown(name, list(sections), "sections")
+            problems.append(source.problem(("sections", index), f"{quoted(name)} is not a section.", mend))
+            continue
+        if name in seen and name != "text":
+            problems.append(source.problem(("sections", index), f"{quoted(name)} is listed twice.", "Keep one."))
+        seen.add(name)
+        try:
+            yield SectionChoice(name=str(name), options=sections[name].model_validate(options or {}))
+        except ValidationError as error:
+            problems += source.explain(error, sections[name], under=("sections", index, name))
+
+
+def _reading_order(problem: Problem) -> tuple[str, int]:
+    file, _, rest = problem.where.partition(", line ")
+    line = rest.partition(":")[0]
+    return (file, int(line)) if line.isdigit() else ("\uffff", 0)

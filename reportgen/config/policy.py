@@ -1,0 +1,99 @@
+"""The limits that turn a result into a status. A policy names only what it changes."""
+
+from typing import Any, Self
+
+from pydantic import Field, model_validator
+
+from reportgen.config.fields import Number, Settings, Share
+
+
+class Ceiling(Settings):
+    """A value above a limit is a breach."""
+
+    amber: Number | None = Field(None, ge=0)
+    red: Number | None = Field(None, ge=0)
+
+    @model_validator(mode="after")
+    def _ordered(self) -> Self:
+        if self.amber is not None and self.red is not None and self.red < self.amber:
+            raise ValueError(f"red ({self.red:g}) is below amber ({self.amber:g}). Set both, with red the higher")
+        return self
+
+    def breached(self, value: float) -> str | None:
+        if self.red is not None and value > self.red:
+            return "red"
+        return "amber" if self.amber is not None and value > self.amber else None
+
+
+class Floor(Settings):
+    """A value below a limit is a breach."""
+
+    amber: Number | None = Field(None, ge=0, le=1)
+    red: Number | None = Field(None, ge=0, le=1)
+
+    @model_validator(mode="after")
+    def _ordered(self) -> Self:
+        if self.amber is not None and self.red is not None and self.red > self.amber:
+            raise ValueError(f"red ({self.red:g}) is above amber ({self.amber:g}). Set both, with red the lower")
+        return self
+
+    def breached(self, value: float) -> str | None:
+        if self.red is not None and value < self.red:
+            return "red"
+        return "amber" if self.amber is not None and value < self.amber else None
+
+
+class Range(Settings):
+    """A ratio outside a range is a breach."""
+
+    amber: tuple[Number, Number] | None = None
+    red: tuple[Number, Number] | None = None
+
+    @model_validator(mode="after")
+    def _nested(self) -> Self:
+        if any(pair and not pair[0] <= 1 <= pair[1] for pair in (self.amber, self.red)):
+            raise ValueError("a range is [low, high] and holds 1, such as [0.9, 1.1]")
+        if self.amber and self.red and not (self.red[0] <= self.amber[0] and self.amber[1] <= self.red[1]):
+            raise ValueError(f"red {list(self.red)} must enclose amber {list(self.amber)}. Set both")
+        return self
+
+    def breached(self, value: float) -> str | None:
+        if self.red and not self.red[0] <= value <= self.red[1]:
+            return "red"
+        return "amber" if self.amber and not self.amber[0] <= value <= self.amber[1] else None
+
+
+Limits = Ceiling | Floor | Range
+
+
+class Policy(Settings):
+    """Limits for each check, as `amber` and `red`."""
+
+    ranking: Floor = Floor()
+    """A floor on Gini. Without one, the check asks only that the model beats chance."""
+    calibration_level: Range = Range(amber=(0.9, 1.1), red=(0.8, 1.25))
+    """Observed over expected events (O/E)."""
+    calibration_slope: Range = Range(amber=(0.9, 1.1), red=(0.8, 1.2))
+    """The calibration slope."""
+    data_quality: Ceiling = Ceiling(amber=0.01, red=0.05)
+    """The share of rows that are unusable."""
+    significance: Share = 0.01
+    """A breach counts only when its p-value is below this."""
+    min_events: int = Field(20, ge=2)
+    """With fewer events or non-events than this, a performance check is not assessed."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _over_the_defaults(cls, given: Any) -> Any:
+        if not isinstance(given, dict):
+            return given
+        defaults = {name: field.default for name, field in cls.model_fields.items()}
+        return {
+            name: defaults[name].model_dump() | limits
+            if isinstance(limits, dict) and isinstance(defaults.get(name), Settings)
+            else limits
+            for name, limits in given.items()
+        }
+
+    def is_default(self, name: str) -> bool:
+        return bool(getattr(self, name) == type(self).model_fields[name].default)

@@ -1,0 +1,78 @@
+"""Settings for how the report looks and which words it uses."""
+
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from pydantic import BeforeValidator
+
+from reportgen.config.fields import Colour, File, Folder, Name, OneOrMore, Phrase, Prose, Settings, beside_its_file
+
+FONT_SUFFIXES = (".ttf", ".otf")
+
+
+def _font(value: Any) -> Any:
+    if not isinstance(value, str) or not value.lower().endswith(FONT_SUFFIXES):
+        return value
+    path: Path = beside_its_file(value)
+    if not path.is_file():
+        raise ValueError(f"there is no file at {path}")
+    return str(path)
+
+
+def _paper(value: Any) -> Any:
+    return value.capitalize() if isinstance(value, str) else value
+
+
+class About(Settings):
+    """Document control, printed on the cover."""
+
+    id: Name | None = None
+    """The model's id in your inventory."""
+    version: Name | None = None
+    """The model's version."""
+    owner: Name | None = None
+    """Who owns the model."""
+    purpose: Prose | None = None
+    """What the model is used for."""
+    limitations: OneOrMore[Prose] = ()
+    """Known limitations."""
+
+
+class Words(Settings):
+    """The nouns and the verb that the report's sentences use."""
+
+    subject: Phrase | None = None
+    """What a row is. Default: case."""
+    subjects: Phrase | None = None
+    """Its plural. Default: made from `subject`."""
+    event: Phrase | None = None
+    """What an event is called. Default: event."""
+    events: Phrase | None = None
+    """Its plural. Default: made from `event`."""
+    action: Phrase | None = None
+    """The verb for what is done to a flagged row. Default: select."""
+    acting: Phrase | None = None
+    """Its -ing form. Default: made from `action`."""
+
+
+class Brand(Settings):
+    """The house style."""
+
+    name: Name | None = None
+    """The firm's name."""
+    logo: File | None = None
+    """An SVG, PNG or JPEG file."""
+    primary: Colour = "#12436D"
+    """The colour of the cover, the headings and each chart's main series."""
+    accent: Colour = "#F46A25"
+    """The colour of the second series and of marked points."""
+    font: Annotated[str, BeforeValidator(_font)] | None = None
+    """A .ttf or .otf file, or the name of an installed family. Default: the bundled Source Sans 3."""
+    font_bold: File | None = None
+    """The bold face, when `font` is a file."""
+    page: Annotated[Literal["A4", "Letter"], BeforeValidator(_paper)] = "A4"
+    """The paper size."""
+    classification: Phrase | None = None
+    """Printed in every footer, such as Internal."""
+    templates: Folder | None = None
+    """A folder of templates that override the built-in ones."""

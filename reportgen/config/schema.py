@@ -1,0 +1,62 @@
+"""The whole config: one file, one report."""
+
+from typing import Literal
+
+from pydantic import Field, SerializeAsAny
+
+from reportgen.config.data import Dataset, Model, Outcome
+from reportgen.config.fields import AnyPath, FolderName, Name, Settings
+from reportgen.config.policy import Policy
+from reportgen.config.presentation import About, Brand, Words
+
+
+class SectionChoice(Settings):
+    """One entry of `sections`, with its options checked against that section's own schema."""
+
+    name: str
+    options: SerializeAsAny[Settings]
+
+
+class Config(Settings):
+    """Every setting. `load_config` fills in those whose default depends on another."""
+
+    title: Name
+    """The report's title, usually the model's name."""
+    name: FolderName
+    """Names the output folder. Default: the config file's stem."""
+    report: Literal["validation"] = "validation"
+    """The preset list of sections."""
+    sections: tuple[SectionChoice, ...] | None = None
+    """Replaces the preset's list. Each entry is a name, or a name with options."""
+
+    datasets: dict[Name, Dataset] = Field(min_length=1, max_length=6)
+    """The datasets, by name."""
+    baseline: Name | None = None
+    """The dataset that others are compared with. Default: the first, if there are several."""
+    assessed: Name
+    """The dataset that the verdict is about. Default: the last."""
+    outcome: Outcome
+    """The outcome column."""
+    models: dict[Name, Model] = Field(min_length=1, max_length=12)
+    """The models, by name."""
+    champion: Name
+    """The model that the verdict is about. Default: the first."""
+    use: Literal["probability", "ranking"]
+    """With `ranking`, calibration is shown but does not set the status. Default: by the champion's `kind`."""
+    weight: Name | None = None
+    """A column of sampling weights."""
+    count: Name | None = None
+    """A column that says how many rows each row stands for."""
+
+    about: About = About()
+    """Document control."""
+    words: Words = Words()
+    """The nouns and the verb that sentences use."""
+    brand: Brand = Brand()
+    """The house style."""
+    language: Literal["en"] = "en"
+    """The report's language."""
+    policy: Policy = Policy()
+    """The limits of the checks."""
+    output: AnyPath
+    """Where builds go. Default: `outputs` beside the config."""

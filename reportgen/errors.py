@@ -1,0 +1,60 @@
+"""Errors that a user can mend. Anything else that escapes is a fault of ours."""
+
+import difflib
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Problem:
+    """One thing that is wrong: where it is, what it is, and how to mend it."""
+
+    where: str
+    what: str
+    mend: str = ""
+
+    def __str__(self) -> str:
+        return f"{self.where}: {self.what} {self.mend}".rstrip()
+
+
+class ReportgenError(Exception):
+    """Carries every problem found, and the command's exit status."""
+
+    exit_status = 2
+
+    def __init__(self, *problems: Problem) -> None:
+        super().__init__(*problems)
+        self.problems = problems
+
+    def __str__(self) -> str:
+        return "\n".join(map(str, self.problems))
+
+
+class ConfigError(ReportgenError):
+    """The config, or a brand file or template that it names, is wrong."""
+
+
+class DataError(ReportgenError):
+    """A prediction file cannot be read as the config describes it."""
+
+
+class OutputError(ReportgenError):
+    """The output folder cannot take the report."""
+
+
+class SetupError(ReportgenError):
+    """A system library, a font or an optional package is missing."""
+
+
+def quoted(value: object, limit: int = 60) -> str:
+    """Show a user's value in a message: in quotes, on one line, and short."""
+    text = str(value)
+    text = text if len(text) <= limit else text[: limit - 1] + "…"
+    return '"' + "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text) + '"'
+
+
+def did_you_mean(word: object, choices: Iterable[str]) -> str:
+    """A suggestion of the nearest choice, or nothing if none is near."""
+    folded = {choice.casefold(): choice for choice in choices}
+    near = difflib.get_close_matches(str(word).casefold()[:200], folded, n=1)
+    return f"Did you mean {quoted(folded[near[0]])}?" if near else ""

@@ -1,0 +1,172 @@
+"""The tally: for each distinct score, the events and the non-events. Every statistic is a function of it."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Self, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats: TypeAlias = NDArray[np.float64]
+Integers: TypeAlias = NDArray[np.integer[Any]]
+Flags: TypeAlias = NDArray[np.bool_]
+
+
+@dataclass(frozen=True)
+class Total:
+    """A group of rows: how many, their weight, and the sum of their squared weights, which variances need."""
+
+    rows: float
+    weight: float
+    squares: float
+
+    def __add__(self, other: "Total") -> "Total":
+        return Total(self.rows + other.rows, self.weight + other.weight, self.squares + other.squares)
+
+    @property
+    def effective_rows(self) -> float:
+        return self.weight**2 / self.squares if self.squares else 0.0
+
+
+@dataclass(frozen=True, eq=False)
+class Mass:
+    """A `Total` for each cell. Without sampling weights, the three arrays are one and the same."""
+
+    rows: Floats
+    weight: Floats
+    squares: Floats
+
+    @classmethod
+    def unweighted(cls, rows: Floats) -> Self:
+        return cls(rows, rows, rows)
+
+    @classmethod
+    def of_rows(cls, count: Floats, weight: Floats | None) -> Self:
+        return cls.unweighted(count) if weight is None else cls(count, count * weight, count * weight**2)
+
+    @property
+    def is_weighted(self) -> bool:
+        return self.weight is not self.rows
+
+    @cached_property
+    def total(self) -> Total:
+        return Total(float(self.rows.sum()), float(self.weight.sum()), float(self.squares.sum()))
+
+    def apply(self, change: Any) -> "Mass":
+        """The same linear change to each of the three arrays."""
+        rows = change(self.rows)
+        return Mass(rows, change(self.weight), change(self.squares)) if self.is_weighted else Mass.unweighted(rows)
+
+    def __getitem__(self, cells: slice | Flags | Integers) -> "Mass":
+        return self.apply(lambda values: values[cells])
+
+    def __add__(self, other: "Mass") -> "Mass":
+        if not (self.is_weighted or other.is_weighted):
+            return Mass.unweighted(self.rows + other.rows)
+        return Mass(self.rows + other.rows, self.weight + other.weight, self.squares + other.squares)
+
+    def pooled(self, starts: Integers) -> "Mass":
+        """Sum each run of cells that begins at one of `starts`."""
+        return self.apply(lambda values: np.add.reduceat(values, starts) if len(starts) else values[:0])
+
+    def reweighted(self, factor: float | Floats) -> "Mass":
+        return Mass(self.rows, self.weight * factor, self.squares * factor**2)
+
+
+@dataclass(frozen=True, eq=False)
+class Tally:
+    """Scores are distinct, in the user's own units, and ordered from the top: the end that points to the event."""
+
+    scores: Floats
+    events: Mass
+    non_events: Mass
+    higher_is_event: bool = True
+
+    @classmethod
+    def from_rows(
+        cls,
+        scores: Floats,
+        is_event: Flags,
+        *,
+        weight: Floats | None = None,
+        count: Floats | None = None,
+        higher_is_event: bool = True,
+    ) -> "Tally":
+        count = np.ones(len(scores)) if count is None else count
+        events, non_events = (Mass.of_rows(count * side, weight) for side in (is_event, ~is_event))
+        return cls.from_cells(scores, events, non_events, higher_is_event)
+
+    @classmethod
+    def from_cells(cls, scores: Floats, events: Mass, non_events: Mass, higher_is_event: bool = True) -> "Tally":
+        """Sort cells from the top and pool those of one score."""
+        order = np.argsort(-scores if higher_is_event else scores, kind="stable")
+        order = order[(events.weight + non_events.weight)[order] > 0]
+        ordered = scores[order] + 0.0  # turns -0.0 into 0.0
+        starts = run_starts(ordered)
+        return cls(ordered[starts], events[order].pooled(starts), non_events[order].pooled(starts), higher_is_event)
+
+    def __len__(self) -> int:
+        return len(self.scores)
+
+    def __getitem__(self, cells: slice | Flags) -> "Tally":
+        return Tally(self.scores[cells], self.events[cells], self.non_events[cells], self.higher_is_event)
+
+    @cached_property
+    def everyone(self) -> Mass:
+        return self.events + self.non_events
+
+    @property
+    def total(self) -> Total:
+        return self.events.total + self.non_events.total
+
+    @property
+    def has_both_classes(self) -> bool:
+        return self.events.total.weight > 0 and self.non_events.total.weight > 0
+
+    @property
+    def base_rate(self) -> float:
+        return self.events.total.weight / self.total.weight
+
+    @cached_property
+    def caught(self) -> Floats:
+        """The weight of events at or beyond each score."""
+        return np.cumsum(self.events.weight)
+
+    @cached_property
+    def false_alarms(self) -> Floats:
+        """The weight of non-events at or beyond each score."""
+        return np.cumsum(self.non_events.weight)
+
+    @property
+    def flagged(self) -> Floats:
+        return self.caught + self.false_alarms
+
+    def cells_flagged_at(self, cutoff: float) -> int:
+        """How many scores lie at or beyond the cut-off."""
+        return int(np.count_nonzero(self.scores >= cutoff if self.higher_is_event else self.scores <= cutoff))
+
+    def pooled(self, starts: Integers) -> "Tally":
+        """Pool each run of neighbouring scores at its weighted mean."""
+        weight = self.everyone.weight
+        means = np.add.reduceat(self.scores * weight, starts) / np.add.reduceat(weight, starts)
+        means = np.clip(means, np.minimum.reduceat(self.scores, starts), np.maximum.reduceat(self.scores, starts))
+        return Tally(means, self.events.pooled(starts), self.non_events.pooled(starts), self.higher_is_event)
+
+    def coarsened(self, cells: int) -> "Tally":
+        """At most `cells` cells, finest where either class is dense. Weights do not move the boundaries."""
+        if len(self) <= cells:
+            return self
+        sides = [side for side in (self.events, self.non_events) if side.total.rows]
+        before = sum((np.cumsum(side.rows) - side.rows / 2) / side.total.rows for side in sides) / len(sides)
+        return self.pooled(run_starts(np.floor(before * cells)))
+
+    def at_base_rate(self, rate: float) -> "Tally":
+        """The same model on a population with another share of events, and the same total weight."""
+        events = self.events.reweighted(rate / self.base_rate)
+        non_events = self.non_events.reweighted((1 - rate) / (1 - self.base_rate))
+        return Tally(self.scores, events, non_events, self.higher_is_event)
+
+
+def run_starts(ordered: NDArray[Any]) -> Integers:
+    """The index at which each run of equal values begins."""
+    return np.flatnonzero(np.concatenate(([True], ordered[1:] != ordered[:-1]))[: len(ordered)])

@@ -1,0 +1,1 @@
+"""From files and DataFrames to checked rows, and from rows to tallies."""

@@ -1,0 +1,76 @@
+"""Checked rows: what every format is cleaned into, and all that counting sees."""
+
+from dataclasses import dataclass
+from enum import IntEnum
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from reportgen.metrics.tally import Floats
+
+
+class Gap(IntEnum):
+    """Why a row cannot be used. The lower-case name is its key under `excluded` in results.json."""
+
+    NONE = 0
+    ZERO_WEIGHT = 1
+    MISSING_SCORE = 2
+    MISSING_OUTCOME = 3
+
+
+Gaps = NDArray[np.uint8]
+
+
+@dataclass(frozen=True, eq=False)
+class Scores:
+    """One model's scores. A value means something only where its gap is `Gap.NONE`."""
+
+    values: Floats
+    gaps: Gaps
+
+
+@dataclass(frozen=True, eq=False)
+class Rows:
+    """A batch of rows, column by column. No row that was read is missing from it."""
+
+    gaps: Gaps
+    """Why the row takes no part in any figure."""
+    is_event: NDArray[np.bool_]
+    outcome_gaps: Gaps
+    scores: dict[str, Scores]
+    weight: Floats | None
+    count: Floats | None
+
+
+@dataclass(frozen=True)
+class Detail:
+    """One fact about how a file was read. `key` is the config key that settles it, where there is one."""
+
+    key: str
+    value: str
+    detected: bool
+
+
+@dataclass(frozen=True)
+class Reading:
+    """How one file or DataFrame was read."""
+
+    path: Path | None
+    """None for a DataFrame."""
+    format: str
+    sha256: str
+    """Of the file's bytes; for a DataFrame, of the columns used."""
+    records: int
+    """Data rows in the file, before `count` applies."""
+    details: tuple[Detail, ...] = ()
+
+
+@dataclass(frozen=True)
+class Receipt:
+    """What is known about a dataset once its last row has been read."""
+
+    readings: tuple[Reading, ...]
+    event_labels: tuple[str, ...]
+    """The outcome values that were taken as the event, as the file spells them."""
+    non_event_labels: tuple[str, ...]
