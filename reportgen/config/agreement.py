@@ -57,7 +57,8 @@ def _champion_suits_its_use(source: Source, sections: Sequence[SectionChoice]) -
         return
     entries = tree.get("sections")
     for choice in sections:
-        for cutoff in getattr(choice.options, "at", ()):
+        cutoffs = getattr(choice.options, "at", None) or ()
+        for cutoff in cutoffs if isinstance(cutoffs, tuple) else (cutoffs,):
             if not 0 <= cutoff <= 1 and isinstance(entries, list):
                 index = next(index for index, entry in enumerate(entries) if at(entry, choice.name, "at"))
                 what = f"got {cutoff:g}, but the champion gives probabilities."

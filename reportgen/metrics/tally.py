@@ -1,5 +1,6 @@
 """The tally: for each distinct score, the events and the non-events. Every statistic is a function of it."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Self, TypeAlias
@@ -44,6 +45,14 @@ class Mass:
     def of_rows(cls, count: Floats, weight: Floats | None) -> Self:
         return cls.unweighted(count) if weight is None else cls(count, count * weight, count * weight**2)
 
+    @classmethod
+    def joined(cls, parts: Sequence["Mass"]) -> Self:
+        """The cells of all the parts, one after another."""
+        rows = np.concatenate([part.rows for part in parts])
+        if not any(part.is_weighted for part in parts):
+            return cls.unweighted(rows)
+        return cls(rows, np.concatenate([p.weight for p in parts]), np.concatenate([p.squares for p in parts]))
+
     @property
     def is_weighted(self) -> bool:
         return self.weight is not self.rows
@@ -52,7 +61,7 @@ class Mass:
     def total(self) -> Total:
         return Total(float(self.rows.sum()), float(self.weight.sum()), float(self.squares.sum()))
 
-    def apply(self, change: Any) -> "Mass":
+    def apply(self, change: Callable[[Floats], Floats]) -> "Mass":
         """The same linear change to each of the three arrays."""
         rows = change(self.rows)
         return Mass(rows, change(self.weight), change(self.squares)) if self.is_weighted else Mass.unweighted(rows)

@@ -1,0 +1,233 @@
+"""One model's figures on one set of rows."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal
+
+from reportgen.metrics import gains, isotonic, logistic, probability, ranking
+from reportgen.metrics.bands import Band, band_starts, band_table
+from reportgen.metrics.bootstrap import Resamples
+from reportgen.metrics.confusion import Confusion, confusion
+from reportgen.metrics.curves import Curves, Histogram, LiftCurve, curves, histogram, lift_curve
+from reportgen.metrics.estimate import Estimate, Undefined, lacking, rate
+from reportgen.metrics.tally import Integers, Tally
+from reportgen.sources.counted import Slice
+
+RANKING_METRICS = (
+    "event_rate",
+    "auc",
+    "gini",
+    "ks",
+    "ks_cutoff",
+    "average_precision",
+    "break_even_point",
+    "top_decile_lift",
+)
+PROBABILITY_METRICS = (
+    "log_loss",
+    "brier",
+    "mean_predicted",
+    "oe_ratio",
+    "calibration_intercept",
+    "calibration_slope",
+    "spiegelhalter_z",
+    "miscalibration",
+    "discrimination",
+    "uncertainty",
+)
+METRICS = RANKING_METRICS + PROBABILITY_METRICS
+RARE = 0.1  # below this event rate, accuracy and ROC mislead
+
+Skill = Literal["none", "constant", "unproven", "inverted", "real"]
+
+
+@dataclass(frozen=True, eq=False)
+class Performance:
+    dataset: str
+    model: str
+    counts: Slice
+    is_probability: bool
+
+    @property
+    def tally(self) -> Tally:
+        return self.counts.tally
+
+    @property
+    def rows(self) -> int:
+        return round(self.tally.total.rows)
+
+    @property
+    def events(self) -> int:
+        return round(self.tally.events.total.rows)
+
+    @property
+    def smaller_class(self) -> int:
+        return min(self.events, self.rows - self.events)
+
+    @property
+    def lacking(self) -> Undefined | None:
+        """Why the ranking cannot be measured."""
+        return lacking(self.tally)
+
+    @property
+    def lacking_probabilities(self) -> Undefined | None:
+        if not self.is_probability:
+            return Undefined.NOT_A_PROBABILITY
+        return None if len(self.tally) else Undefined.NO_ROWS
+
+    @property
+    def is_rare(self) -> bool:
+        return not self.lacking and self.tally.base_rate < RARE
+
+    @property
+    def skill(self) -> Skill:
+        """What AUC's interval shows about the ranking."""
+        if self.lacking:
+            return "none"
+        if len(self.tally) == 1:
+            return "constant"
+        return "real" if self.auc.above(0.5) else "inverted" if self.auc.below(0.5) else "unproven"
+
+    def metrics(self, names: tuple[str, ...] = METRICS) -> dict[str, Estimate]:
+        return {name: getattr(self, name) for name in names}
+
+    def _ranked(self, compute: Callable[[], Estimate]) -> Estimate:
+        return Estimate.undefined(self.lacking) if self.lacking else compute()
+
+    def _forecast(self, compute: Callable[[Tally], Estimate]) -> Estimate:
+        return Estimate.undefined(self.lacking_probabilities) if self.lacking_probabilities else compute(self.tally)
+
+    @cached_property
+    def resamples(self) -> Resamples:
+        return Resamples.of(self.tally)
+
+    @cached_property
+    def event_rate(self) -> Estimate:
+        return rate(self.tally.events.total, self.tally.non_events.total)
+
+    @cached_property
+    def auc(self) -> Estimate:
+        return self._ranked(lambda: ranking.auc(self.tally))
+
+    @property
+    def gini(self) -> Estimate:
+        return self.auc.rescaled(2, -1)
+
+    @cached_property
+    def ks(self) -> Estimate:
+        return self._ranked(lambda: ranking.ks(self.tally, self.resamples))
+
+    @cached_property
+    def ks_cutoff(self) -> Estimate:
+        return self._ranked(lambda: Estimate(self.tally.scores[ranking.first_maximum(ranking.separation(self.tally))]))
+
+    @cached_property
+    def average_precision(self) -> Estimate:
+        return self._ranked(lambda: ranking.average_precision(self.tally, self.resamples))
+
+    @cached_property
+    def break_even_point(self) -> Estimate:
+        return self._ranked(lambda: gains.break_even_point(self.tally, self.resamples))
+
+    @cached_property
+    def top_decile_lift(self) -> Estimate:
+        return self.gain_at(0.1).rescaled(10)
+
+    def gain_at(self, depth: float) -> Estimate:
+        return self._ranked(lambda: gains.gain_at(self.tally, self.resamples, depth))
+
+    @cached_property
+    def curves(self) -> Curves:
+        return curves(self.tally)
+
+    @cached_property
+    def lift_curve(self) -> LiftCurve:
+        return lift_curve(self.tally, self.resamples)
+
+    @cached_property
+    def histogram(self) -> Histogram:
+        return histogram(self.tally)
+
+    @cached_property
+    def _band_tables(self) -> dict[int, tuple[Band, ...]]:
+        return {}
+
+    def bands(self, count: int = 10) -> tuple[Band, ...]:
+        if count not in self._band_tables:
+            starts = band_starts(self.tally, count)
+            self._band_tables[count] = band_table(self.tally, starts, None if self.lacking else self.resamples)
+        return self._band_tables[count]
+
+    def at_cutoff(self, cutoff: float, beta: float = 1.0) -> Confusion:
+        return confusion(self.tally, cutoff, beta)
+
+    @cached_property
+    def at_ks_cutoff(self) -> Confusion | None:
+        return None if self.ks_cutoff.value is None else self.at_cutoff(self.ks_cutoff.value)
+
+    @cached_property
+    def log_loss(self) -> Estimate:
+        return self._forecast(probability.log_loss)
+
+    @cached_property
+    def brier(self) -> Estimate:
+        return self._forecast(probability.brier)
+
+    @cached_property
+    def mean_predicted(self) -> Estimate:
+        return self._forecast(probability.mean_predicted)
+
+    @cached_property
+    def oe_ratio(self) -> Estimate:
+        return self._forecast(probability.oe_ratio)
+
+    @cached_property
+    def calibration_intercept(self) -> Estimate:
+        return self._forecast(logistic.calibration_intercept)
+
+    @cached_property
+    def calibration_slope(self) -> Estimate:
+        return self._forecast(lambda tally: logistic.calibration_line(tally).slope)
+
+    @cached_property
+    def spiegelhalter(self) -> probability.Test:
+        reason = self.lacking_probabilities
+        return probability.Test.undefined(reason) if reason else probability.spiegelhalter(self.tally)
+
+    @property
+    def spiegelhalter_z(self) -> Estimate:
+        return self.spiegelhalter.statistic
+
+    @cached_property
+    def _blocks(self) -> Integers:
+        return isotonic.isotonic_blocks(self.tally)
+
+    @cached_property
+    def isotonic_map(self) -> isotonic.IsotonicMap:
+        return isotonic.isotonic_map(self.tally, self._blocks)
+
+    def _parts(self, loss: Estimate, measure: isotonic.Measure) -> isotonic.Decomposition:
+        if loss.value is None:
+            return isotonic.Decomposition(loss, loss, loss)
+        return isotonic.decompose(loss, measure, self.tally.pooled(self._blocks))
+
+    @cached_property
+    def brier_parts(self) -> isotonic.Decomposition:
+        return self._parts(self.brier, probability.brier)
+
+    @cached_property
+    def log_loss_parts(self) -> isotonic.Decomposition:
+        return self._parts(self.log_loss, probability.log_loss)
+
+    @property
+    def miscalibration(self) -> Estimate:
+        return self.brier_parts.miscalibration
+
+    @property
+    def discrimination(self) -> Estimate:
+        return self.brier_parts.discrimination
+
+    @property
+    def uncertainty(self) -> Estimate:
+        return self.brier_parts.uncertainty

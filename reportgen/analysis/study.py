@@ -1,0 +1,45 @@
+"""A config together with its counted datasets: all that checks and sections may look at."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from reportgen.analysis.performance import Performance
+from reportgen.config.schema import Config
+from reportgen.sources.counted import Counted
+
+
+@dataclass(frozen=True, eq=False)
+class Study:
+    config: Config
+    datasets: dict[str, Counted]
+
+    @cached_property
+    def everything(self) -> tuple[Performance, ...]:
+        """Every model on every dataset."""
+        return tuple(
+            Performance(dataset, model, counts.whole, self.config.models[model].is_probability)
+            for dataset, counted in self.datasets.items()
+            for model, counts in counted.models.items()
+        )
+
+    def performance(self, dataset: str, model: str) -> Performance:
+        return next(one for one in self.everything if (one.dataset, one.model) == (dataset, model))
+
+    @property
+    def focus(self) -> Performance:
+        """The champion on the assessed dataset: what the verdict is about."""
+        return self.performance(self.config.assessed, self.config.champion)
+
+    @property
+    def baseline(self) -> Performance | None:
+        name = self.config.baseline
+        return None if name in (None, self.config.assessed) else self.performance(str(name), self.config.champion)
+
+    @property
+    def side_by_side(self) -> tuple[Performance, ...]:
+        """The champion on each dataset, in the config's order."""
+        return tuple(one for one in self.everything if one.model == self.config.champion)
+
+    @property
+    def is_weighted(self) -> bool:
+        return any(one.tally.everyone.is_weighted for one in self.everything)

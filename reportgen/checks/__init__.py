@@ -1,0 +1,1 @@
+"""From a result and a limit to a status and a reason."""

@@ -1,0 +1,47 @@
+"""Checks of ranking and calibration."""
+
+from reportgen.analysis.performance import Performance
+from reportgen.checks.check import Check, Status, judge
+from reportgen.config.policy import Policy
+from reportgen.metrics.estimate import Estimate, two_sided, z_score
+from reportgen.metrics.probability import oe_p_value
+
+
+def too_little(one: Performance, policy: Policy) -> str | None:
+    """The code that says why a performance check cannot be made."""
+    if one.lacking:
+        return one.lacking.value
+    return "too_few" if one.smaller_class < policy.min_events else None
+
+
+def ranking(one: Performance, policy: Policy) -> Check:
+    if code := too_little(one, policy):
+        status = Status.NOT_ASSESSED
+    elif one.skill == "inverted":
+        status, code = Status.RED, "inverted"
+    elif breach := policy.ranking.breached(one.gini.value or 0.0):
+        status, code = Status(breach), "below_floor"
+    elif one.skill == "real":
+        status, code = Status.GREEN, "better_than_chance"
+    else:
+        status, code = Status.AMBER, "constant_score" if one.skill == "constant" else "no_better_than_chance"
+    return Check("ranking", status, code, one.dataset, one.model, one.gini, policy.ranking, evidence=one)
+
+
+def calibration_level(one: Performance, policy: Policy) -> Check:
+    return _ratio("calibration_level", one, one.oe_ratio, oe_p_value(one.oe_ratio), policy)
+
+
+def calibration_slope(one: Performance, policy: Policy) -> Check:
+    slope = one.calibration_slope
+    p = None if slope.value is None or slope.se is None else two_sided(z_score(slope.value - 1, slope.se))
+    return _ratio("calibration_slope", one, slope, p, policy)
+
+
+def _ratio(name: str, one: Performance, estimate: Estimate, p: float | None, policy: Policy) -> Check:
+    limits, short = getattr(policy, name), too_little(one, policy)
+    if short or estimate.value is None:
+        status, code, p = Status.NOT_ASSESSED, short or str(estimate.reason), None
+    else:
+        status, code = judge(estimate.value, p, limits, policy.significance)
+    return Check(name, status, code, one.dataset, one.model, estimate, limits, p, evidence=one)

@@ -1,0 +1,33 @@
+"""The check of the data themselves."""
+
+from dataclasses import dataclass
+
+from reportgen.analysis.study import Study
+from reportgen.checks.check import Check, Status
+from reportgen.metrics.estimate import Estimate, Undefined
+
+UNUSABLE = ("missing_score", "missing_outcome")  # other exclusions are ones that the user asked for
+
+
+@dataclass(frozen=True)
+class Quality:
+    rows_in_scope: int
+    unusable: dict[str, int]
+
+    @property
+    def unusable_rows(self) -> int:
+        return sum(self.unusable.values())
+
+
+def data_quality(study: Study) -> Check:
+    one, limits = study.focus, study.config.policy.data_quality
+    excluded = study.datasets[one.dataset].models[one.model].excluded
+    unusable = {reason: rows for reason, rows in excluded.items() if reason in UNUSABLE}
+    quality = Quality(one.rows + sum(unusable.values()), unusable)
+    if not quality.rows_in_scope:
+        status, code, share = Status.NOT_ASSESSED, "no_rows", Estimate.undefined(Undefined.NO_ROWS)
+    else:
+        share = Estimate(value := quality.unusable_rows / quality.rows_in_scope)
+        breach = limits.breached(value)
+        status, code = (Status(breach), "unusable_rows") if breach else (Status.GREEN, "within_limits")
+    return Check("data_quality", status, code, one.dataset, one.model, share, limits, evidence=quality)

@@ -1,0 +1,81 @@
+"""A seeded bootstrap of a coarsened tally, whose cost does not grow with the rows."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from reportgen.metrics.estimate import Estimate
+from reportgen.metrics.tally import Floats, Mass, Tally
+
+SEED = 20_260_101
+REPLICATES = 1000
+CELLS = 400
+LARGEST_DRAW = 1e15  # numpy's Poisson generator refuses means near 2**63
+
+
+@dataclass(frozen=True, eq=False)
+class Resamples:
+    """Cumulative weights down the coarsened tally: a row for each replicate, starting with a column of zeros."""
+
+    coarse: Tally
+    caught: Floats
+    false_alarms: Floats
+
+    @classmethod
+    def of(cls, tally: Tally) -> Self:
+        """Replicates that lose a whole class are dropped."""
+        coarse, rng = tally.coarsened(CELLS), np.random.default_rng(SEED)
+        caught, false_alarms = (_cumulative(redraw(side, rng)) for side in (coarse.events, coarse.non_events))
+        kept = (caught[:, -1] > 0) & (false_alarms[:, -1] > 0)
+        return cls(coarse, caught[kept], false_alarms[kept])
+
+    @cached_property
+    def gain(self) -> Floats:
+        return self.caught / self.caught[:, -1:]
+
+    @cached_property
+    def share(self) -> Floats:
+        flagged = self.caught + self.false_alarms
+        return flagged / flagged[:, -1:]
+
+    @property
+    def base_rate(self) -> Floats:
+        return self.caught[:, -1] / (self.caught[:, -1] + self.false_alarms[:, -1])
+
+    def gain_at(self, depth: float | Floats) -> Floats:
+        return _interpolate(self.share, self.gain, depth)
+
+    def depth_for(self, gain: float) -> Floats:
+        return _interpolate(self.gain, self.share, gain)
+
+
+def redraw(mass: Mass, rng: np.random.Generator) -> Floats:
+    """Poisson replicates of each cell's weight, with the cell's mean and its variance, the sum of squared weights."""
+    filled = mass.weight > 0
+    rows = np.divide(mass.weight**2, mass.squares, out=np.ones_like(mass.weight), where=filled)
+    # Rounding keeps the draws the same when all weights are multiplied by a constant.
+    rows = np.minimum(rows.astype(np.float32).astype(np.float64), LARGEST_DRAW)
+    return rng.poisson(rows * filled, (REPLICATES, len(rows))) * (mass.weight / rows)
+
+
+def percentile_interval(value: float, replicates: Floats, floor: float = 0.0, ceiling: float = np.inf) -> Estimate:
+    """The middle 95% of the replicates, widened where needed to hold the value itself."""
+    replicates = replicates[np.isfinite(replicates)]
+    if len(replicates) < REPLICATES // 10:
+        return Estimate(value)
+    low, high = np.clip(np.quantile(replicates, [0.025, 0.975]), floor, ceiling)
+    return Estimate(value, min(low, value), max(high, value), float(replicates.std(ddof=1)))
+
+
+def _cumulative(draws: Floats) -> Floats:
+    return np.concatenate((np.zeros((len(draws), 1)), draws.cumsum(axis=1)), axis=1)
+
+
+def _interpolate(x: Floats, y: Floats, at: float | Floats) -> Floats:
+    """For each row, y where x first reaches `at`, which is above 0."""
+    target = np.minimum(np.broadcast_to(at, len(x)), 1.0)
+    rows, after = np.arange(len(x)), (x < target[:, None]).sum(axis=1)
+    x0, x1, y0, y1 = x[rows, after - 1], x[rows, after], y[rows, after - 1], y[rows, after]
+    return np.asarray(y0 + (y1 - y0) * (target - x0) / (x1 - x0))

@@ -1,0 +1,134 @@
+"""A figure with its 95% interval, or the reason why there is none."""
+
+import math
+from dataclasses import dataclass, replace
+from enum import StrEnum
+from typing import Self
+
+from reportgen.metrics.tally import Floats, Tally, Total
+
+Z95 = 1.959963984540054
+
+
+class Undefined(StrEnum):
+    """Why a figure does not exist. The templates turn each code into a sentence."""
+
+    NO_ROWS = "no_rows"
+    NO_EVENTS = "no_events"
+    NO_NON_EVENTS = "no_non_events"
+    NOBODY_FLAGGED = "nobody_flagged"
+    EVERYONE_FLAGGED = "everyone_flagged"
+    NOT_A_PROBABILITY = "not_a_probability"
+    CONSTANT_SCORE = "constant_score"
+    SEPARATED = "separated"
+    NO_VARIANCE = "no_variance"
+    NOTHING_EXPECTED = "nothing_expected"
+    NO_FIT = "no_fit"
+
+
+@dataclass(frozen=True)
+class Estimate:
+    value: float | None
+    low: float | None = None
+    high: float | None = None
+    se: float | None = None
+    reason: Undefined | None = None
+
+    def __post_init__(self) -> None:
+        for name in ("value", "low", "high", "se"):
+            if (number := getattr(self, name)) is not None:
+                if not math.isfinite(number):
+                    raise ArithmeticError(f"an estimate's {name} is {number}")
+                object.__setattr__(self, name, float(number) + 0.0)
+
+    @classmethod
+    def undefined(cls, reason: Undefined) -> Self:
+        return cls(None, reason=reason)
+
+    @classmethod
+    def normal(cls, value: float, variance: float, floor: float = -math.inf, ceiling: float = math.inf) -> Self:
+        se = math.sqrt(max(variance, 0.0))
+        return cls(value, max(value - Z95 * se, floor), min(value + Z95 * se, ceiling), se)
+
+    def rescaled(self, factor: float, offset: float = 0.0) -> Self:
+        """The estimate of `factor * x + offset`."""
+        value, low, high = (None if x is None else factor * x + offset for x in (self.value, self.low, self.high))
+        low, high = (low, high) if factor >= 0 else (high, low)
+        return replace(self, value=value, low=low, high=high, se=None if self.se is None else abs(factor) * self.se)
+
+    def above(self, level: float) -> bool:
+        """Whether the whole interval lies above the level."""
+        return self.low is not None and self.low > level
+
+    def below(self, level: float) -> bool:
+        return self.high is not None and self.high < level
+
+
+def lacking(tally: Tally) -> Undefined | None:
+    """What a figure that needs both classes lacks."""
+    if not len(tally):
+        return Undefined.NO_ROWS
+    if not tally.events.total.weight:
+        return Undefined.NO_EVENTS
+    return None if tally.non_events.total.weight else Undefined.NO_NON_EVENTS
+
+
+def upper_tail(z: float) -> float:
+    """P(Z > z) for a standard normal Z."""
+    return 0.5 * math.erfc(z / math.sqrt(2))
+
+
+def z_score(difference: float, se: float) -> float:
+    """With no sampling error, any difference is certain and none is no evidence."""
+    if se > 0:
+        return difference / se
+    return math.copysign(math.inf, difference) if difference else 0.0
+
+
+def two_sided(z: float) -> float:
+    return 2 * upper_tail(abs(z))
+
+
+def effective_size(hits: Total, misses: Total) -> float:
+    """The number of unweighted rows whose rate would have the same (sandwich) variance.
+
+    Where all rows fall on one side that variance is zero, and Kish's sum(w)² / sum(w²) stands in.
+    """
+    both = hits + misses
+    if not (hits.weight and misses.weight):
+        return both.effective_rows
+    share, rest = hits.weight / both.weight, misses.weight / both.weight
+    return hits.weight * misses.weight / (hits.squares * rest**2 + misses.squares * share**2)
+
+
+def rate(hits: Total, misses: Total, if_empty: Undefined = Undefined.NO_ROWS) -> Estimate:
+    """hits / (hits + misses), with Wilson's (1927) interval at the effective size."""
+    if not hits.weight + misses.weight:
+        return Estimate.undefined(if_empty)
+    share, size = hits.weight / (hits.weight + misses.weight), effective_size(hits, misses)
+    variance, pull = share * (1 - share) / size, Z95**2 / size
+    centre = (share + pull / 2) / (1 + pull)
+    half = Z95 * math.sqrt(variance + pull / (4 * size)) / (1 + pull)
+    low, high = centre - half if hits.weight else 0.0, centre + half if misses.weight else 1.0
+    return Estimate(share, max(low, 0.0), min(high, 1.0), math.sqrt(variance))
+
+
+def mean_over_rows(tally: Tally, if_event: Floats, if_not: Floats) -> Estimate:
+    """The weighted mean of a non-negative quantity that depends on score and outcome, with a sandwich interval."""
+    if not len(tally):
+        return Estimate.undefined(Undefined.NO_ROWS)
+    total = tally.total.weight
+    mean = float(tally.events.weight @ if_event + tally.non_events.weight @ if_not) / total
+    if tally.total.rows < 2:
+        return Estimate(mean)
+    spread = tally.events.squares @ (if_event - mean) ** 2 + tally.non_events.squares @ (if_not - mean) ** 2
+    return Estimate.normal(mean, float(spread) / total**2, floor=0.0)
+
+
+def holm(p_values: list[float]) -> list[float]:
+    """Holm's (1979) step-down adjustment for testing several things at once."""
+    adjusted, running = list(p_values), 0.0
+    for rank, index in enumerate(sorted(range(len(p_values)), key=p_values.__getitem__)):
+        running = max(running, min(1.0, (len(p_values) - rank) * p_values[index]))
+        adjusted[index] = running
+    return adjusted

@@ -1,0 +1,64 @@
+"""Isotonic regression of the outcome on the score, and the decompositions that rest on it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.optimize import isotonic_regression
+
+from reportgen.metrics.estimate import Estimate
+from reportgen.metrics.tally import Floats, Integers, Tally, run_starts
+
+Measure = Callable[[Tally, Floats], Estimate]
+
+
+@dataclass(frozen=True, eq=False)
+class IsotonicMap:
+    """A monotone map from score to event rate: flat within each block, and straight between blocks."""
+
+    scores: Floats
+    """Rising, with each block's first and last score."""
+    rates: Floats
+
+    def __call__(self, scores: Floats) -> Floats:
+        return np.interp(scores, self.scores, self.rates)
+
+
+@dataclass(frozen=True)
+class Decomposition:
+    """loss = miscalibration - discrimination + uncertainty."""
+
+    miscalibration: Estimate
+    discrimination: Estimate
+    uncertainty: Estimate
+
+
+def isotonic_blocks(tally: Tally) -> Integers:
+    """The first cell of each block of the best fit whose event rate never rises from the top down."""
+    weight = tally.everyone.weight
+    rates = tally.events.weight / weight
+    starts = run_starts(rates)  # neighbours with one rate always share a block
+    fit = isotonic_regression(rates[starts], weights=np.add.reduceat(weight, starts), increasing=False)
+    return np.asarray(starts[fit.blocks[:-1]])
+
+
+def isotonic_map(tally: Tally, starts: Integers) -> IsotonicMap:
+    blocks = tally.pooled(starts)
+    cells = np.column_stack((starts, np.append(starts[1:], len(tally)) - 1)).ravel()
+    scores, first = np.unique(tally.scores[cells], return_index=True)
+    return IsotonicMap(scores, np.repeat(blocks.events.weight / blocks.everyone.weight, 2)[first])
+
+
+def decompose(loss: Estimate, measure: Measure, blocks: Tally) -> Decomposition:
+    """The CORP decomposition (Dimitriadis, Gneiting and Jordan 2021) of a loss, given the tally's isotonic blocks.
+
+    Miscalibration is what the best monotone recalibration would save on these rows; uncertainty is the loss of the
+    constant forecast. The first two parts are fitted in sample, so they carry no interval.
+    """
+    best = measure(blocks, blocks.events.weight / blocks.everyone.weight)
+    constant = measure(blocks, np.full(len(blocks), blocks.base_rate))
+    if loss.value is None or best.value is None or constant.value is None:
+        return Decomposition(loss, loss, loss)
+    return Decomposition(
+        Estimate(max(loss.value - best.value, 0.0)), Estimate(max(constant.value - best.value, 0.0)), constant
+    )

@@ -1,0 +1,116 @@
+"""How good the scores are as probabilities. Every function here needs a tally of probabilities with some rows."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import chdtrc
+
+from reportgen.metrics.estimate import Z95, Estimate, Undefined, mean_over_rows, rate, two_sided, z_score
+from reportgen.metrics.tally import Floats, Tally
+
+EPSILON = float(np.finfo(np.float64).eps)
+
+
+@dataclass(frozen=True)
+class Test:
+    """A test statistic and its p-value."""
+
+    __test__ = False  # for pytest, which collects classes by this name
+
+    statistic: Estimate
+    p: Estimate
+    degrees_of_freedom: int | None = None
+
+    @classmethod
+    def undefined(cls, reason: Undefined) -> "Test":
+        return cls(Estimate.undefined(reason), Estimate.undefined(reason))
+
+
+def log_loss(tally: Tally, forecast: Floats | None = None) -> Estimate:
+    """The mean of -ln(probability given to what happened), clipped at machine epsilon as in scikit-learn."""
+    p = tally.scores if forecast is None else forecast
+    if_event, if_not = (-np.log(np.clip(given, EPSILON, 1 - EPSILON)) for given in (p, 1 - p))
+    return mean_over_rows(tally, if_event, if_not)
+
+
+def brier(tally: Tally, forecast: Floats | None = None) -> Estimate:
+    """The mean of (outcome - probability)² (Brier 1950)."""
+    p = tally.scores if forecast is None else forecast
+    return mean_over_rows(tally, (1 - p) ** 2, p**2)
+
+
+def mean_predicted(tally: Tally) -> Estimate:
+    mean = mean_over_rows(tally, tally.scores, tally.scores)
+    return mean if mean.high is None else Estimate(mean.value, mean.low, min(mean.high, 1.0), mean.se)
+
+
+def clipped_rows(tally: Tally) -> float:
+    """Rows whose probability log loss had to clip."""
+    return float(tally.everyone.rows[(tally.scores < EPSILON) | (tally.scores > 1 - EPSILON)].sum())
+
+
+def oe_ratio(tally: Tally) -> Estimate:
+    """Observed over expected events, with variance sum(w²(y - p O/E)²) / sum(w p)² and an interval on the log scale.
+
+    With a single class that variance says nothing, and the event rate's Wilson interval is scaled instead.
+    """
+    p, expected = tally.scores, float(tally.everyone.weight @ tally.scores)
+    if expected < EPSILON * tally.total.weight:
+        return Estimate.undefined(Undefined.NOTHING_EXPECTED)
+    if not tally.has_both_classes:
+        return rate(tally.events.total, tally.non_events.total).rescaled(tally.total.weight / expected)
+    ratio = tally.events.total.weight / expected
+    se = math.sqrt(tally.events.squares @ (1 - p * ratio) ** 2 + tally.non_events.squares @ (p * ratio) ** 2) / expected
+    return Estimate(ratio, ratio * math.exp(-Z95 * se / ratio), ratio * math.exp(Z95 * se / ratio), se)
+
+
+def oe_p_value(ratio: Estimate) -> float | None:
+    """Two-sided, against O/E = 1, on the log scale like the interval."""
+    if not ratio.value or ratio.se is None:
+        return None
+    return two_sided(z_score(math.log(ratio.value), ratio.se / ratio.value))
+
+
+def spiegelhalter(tally: Tally) -> Test:
+    """z = sum(w(y-p)(1-2p)) / sqrt(sum(w²(1-2p)² p(1-p))), two-sided (Spiegelhalter 1986).
+
+    Undefined when every probability is 0, ½ or 1.
+    """
+    p, lever = tally.scores, 1 - 2 * tally.scores
+    variance = float(_null_variances(tally) @ lever**2)
+    if variance <= 0:
+        return Test.undefined(Undefined.NO_VARIANCE)
+    z = float((tally.events.weight - tally.everyone.weight * p) @ lever) / math.sqrt(variance)
+    return Test(Estimate(z), Estimate(two_sided(z)))
+
+
+def _null_variances(tally: Tally) -> Floats:
+    """The variance of each cell's sum(w(y - p)) if the probabilities are right.
+
+    It is sum(w² p(1-p)) when weights are unrelated to the outcome. Where one class was sampled more thinly than the
+    other, that form is many times too large and the test could never fail, so each class enters through its own
+    mean of w² per unit of w. With equal weights the two forms are the same.
+    """
+    p = tally.scores
+    plain: Floats = p * (1 - p)
+    if not (tally.everyone.is_weighted and tally.has_both_classes):
+        return tally.everyone.squares * plain
+    for_events, for_others = (side.total.squares / side.total.weight for side in (tally.events, tally.non_events))
+    exposure = tally.events.squares / for_events + tally.non_events.squares / for_others
+    return exposure * plain * ((1 - p) * for_events + p * for_others)
+
+
+def hosmer_lemeshow(groups: Tally) -> Test:
+    """sum((N p - D)² / (N p (1-p))) over groups whose scores are their mean probabilities (Hosmer and Lemeshow 1980).
+
+    It has as many degrees of freedom as groups, since these data were not used for fitting. Groups whose mean
+    probability is exactly 0 or 1 have no variance and are left out.
+    """
+    variances = _null_variances(groups)
+    usable = variances > EPSILON**2 * groups.everyone.squares
+    if not usable.any():
+        return Test.undefined(Undefined.NO_VARIANCE)
+    gaps = groups.events.weight - groups.everyone.weight * groups.scores
+    statistic, freedom = float((gaps[usable] ** 2 / variances[usable]).sum()), int(usable.sum())
+    return Test(Estimate(statistic), Estimate(float(chdtrc(freedom, statistic))), freedom)

@@ -1,0 +1,1 @@
+"""One file for each section: its options, what it computes and what it adds to results.json."""

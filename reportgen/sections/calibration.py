@@ -1,0 +1,151 @@
+"""Whether the scores can be read as probabilities, and what a recalibration would mend."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+from pydantic import Field
+
+from reportgen.analysis.performance import Performance
+from reportgen.checks import performance as checks
+from reportgen.checks.check import Status
+from reportgen.config.fields import Settings
+from reportgen.metrics import logistic, probability, recalibration
+from reportgen.metrics.bands import Band, band_starts
+from reportgen.metrics.estimate import Estimate
+from reportgen.metrics.tally import Tally
+from reportgen.sections.base import Entry, Section, under
+from reportgen.sources.counted import Slice
+
+COMPARED = ("auc", "log_loss", "brier", "oe_ratio", "calibration_slope")
+
+
+class CalibrationOptions(Settings):
+    bands: int = Field(10, ge=2, le=50)
+    """The bands of the reliability plot, its table and the Hosmer-Lemeshow test."""
+
+
+@dataclass(frozen=True)
+class Reliability:
+    """A band's observed rate against its mean probability."""
+
+    band: Band
+
+    @property
+    def expected(self) -> float:
+        return self.band.n * self.band.mean_score
+
+    @property
+    def ratio(self) -> Estimate | None:
+        mean = self.band.mean_score
+        return self.band.event_rate.rescaled(1 / mean) if mean > probability.EPSILON else None
+
+    @property
+    def side(self) -> str | None:
+        """Where the prediction lies, if it is outside the observed rate's interval."""
+        observed, predicted = self.band.event_rate, self.band.mean_score
+        return "low" if observed.above(predicted) else "high" if observed.below(predicted) else None
+
+
+@dataclass(frozen=True)
+class Recalibrated:
+    method: str
+    fitted_on: str | None
+    """A dataset's name, or None for cross-fitting."""
+    after: Performance
+
+
+class Calibration(Section[CalibrationOptions]):
+    name = "calibration"
+    Options = CalibrationOptions
+    checks = ("calibration_level", "calibration_slope")
+
+    @property
+    def reliability(self) -> list[Reliability]:
+        return [Reliability(band) for band in self.study.focus.bands(self.options.bands)]
+
+    @cached_property
+    def hosmer_lemeshow(self) -> dict[Performance, probability.Test]:
+        return {
+            one: probability.Test.undefined(one.lacking_probabilities)
+            if one.lacking_probabilities
+            else probability.hosmer_lemeshow(one.tally.pooled(band_starts(one.tally, self.options.bands)))
+            for one in self.study.everything
+        }
+
+    @property
+    def clipped_rows(self) -> int:
+        return round(probability.clipped_rows(self.study.focus.tally))
+
+    @property
+    def rows_without_logit(self) -> int:
+        return self.study.focus.rows - round(logistic.interior(self.study.focus.tally).total.rows)
+
+    @cached_property
+    def recalibrations(self) -> list[Recalibrated]:
+        one, baseline, policy = self.study.focus, self.study.baseline, self.study.config.policy
+        if one.lacking_probabilities or checks.too_little(one, policy):
+            return []
+        tallies: list[tuple[str, str | None, Tally | None]] = []
+        for name, method in recalibration.METHODS.items():
+            if baseline and not checks.too_little(baseline, policy):
+                tallies.append(
+                    (name, baseline.dataset, recalibration.fitted_elsewhere(method, baseline.tally, one.tally))
+                )
+            tallies.append((name, None, recalibration.cross_fitted(method, one.tally)))
+        return [
+            Recalibrated(name, source, Performance(one.dataset, one.model, Slice(tally, one.rows), True))
+            for name, source, tally in sorted(tallies, key=lambda entry: entry[1] is None)
+            if tally is not None
+        ]
+
+    @property
+    def best(self) -> Recalibrated | None:
+        """The recalibration with the lowest log loss."""
+        return min(self.recalibrations, key=lambda each: each.after.log_loss.value or 0.0, default=None)
+
+    @property
+    def best_passes(self) -> bool:
+        """Whether the best recalibration brings level and slope within their limits."""
+        policy, tests = self.study.config.policy, (checks.calibration_level, checks.calibration_slope)
+        return bool(self.best and all(test(self.best.after, policy).status == Status.GREEN for test in tests))
+
+    @property
+    def answer(self) -> str:
+        """Can these be used as probabilities: yes, roughly, unsure, only_to_rank, neither or unknown."""
+        one = self.study.focus
+        found = [check.status for name in self.checks if (check := self.verdict.find(name))]
+        if not found or found[0] == Status.NOT_ASSESSED:
+            return "unknown"
+        if any(status.is_breach for status in found):
+            return "only_to_rank" if one.skill == "real" else "neither"
+        if any(status != Status.GREEN for status in found):
+            return "unsure"
+        misfit = self.hosmer_lemeshow[one].p.value
+        return "roughly" if misfit is not None and misfit < self.study.config.policy.significance else "yes"
+
+    def results(self) -> Iterator[Entry]:
+        for one in self.study.everything:
+            if one.is_probability:
+                yield under(one, "calibration", "spiegelhalter"), one.spiegelhalter
+                yield under(one, "calibration", "hosmer_lemeshow"), self.hosmer_lemeshow[one]
+                yield under(one, "calibration", "log_loss_parts"), one.log_loss_parts
+        if not self.study.focus.lacking_probabilities:
+            for key, value in self._details().items():
+                yield under(self.study.focus, "calibration", key), value
+
+    def _details(self) -> dict[str, object]:
+        bands = self.study.focus.bands(self.options.bands)
+        return {
+            "answer": self.answer,
+            "clipped_rows": self.clipped_rows,
+            "rows_without_logit": self.rows_without_logit,
+            "bands": [
+                {"band": b.band, "n": b.n, "events": b.events, "predicted": b.mean_score, "observed": b.event_rate}
+                for b in bands
+            ],
+            "recalibrations": [
+                {"method": each.method, "fitted_on": each.fitted_on, "metrics": each.after.metrics(COMPARED)}
+                for each in self.recalibrations
+            ],
+        }

@@ -1,0 +1,76 @@
+"""The confusion matrix and its rates at the cut-offs that matter, and a ladder of all the others."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+from pydantic import Field
+
+from reportgen.analysis.performance import Performance
+from reportgen.config.fields import Number, OneOrMore, Settings
+from reportgen.metrics.confusion import Confusion, best_f_cutoff
+from reportgen.sections.base import Entry, Section, under
+
+EVERY_SCORE_UP_TO = 25
+
+
+class CutoffsOptions(Settings):
+    at: OneOrMore[Number] = Field((), max_length=8)
+    """Cut-offs in the champion's own units. The KS and best-F cut-offs are always added."""
+    beta: float = Field(1.0, ge=0.01, le=100)
+    """How many times as much recall matters as precision, for F-beta."""
+    bands: int = Field(10, ge=2, le=100)
+    """The bands whose boundaries make the ladder of cut-offs."""
+
+
+@dataclass(frozen=True)
+class Chosen:
+    origins: tuple[str, ...]
+    """Any of configured, ks and best_f."""
+    matrix: Confusion
+
+
+class Cutoffs(Section[CutoffsOptions]):
+    name = "cutoffs"
+    Options = CutoffsOptions
+
+    @cached_property
+    def chosen(self) -> list[Chosen]:
+        return self._chosen(self.study.focus)
+
+    @property
+    def lists_every_score(self) -> bool:
+        return len(self.study.focus.tally) <= EVERY_SCORE_UP_TO
+
+    @cached_property
+    def ladder(self) -> list[Confusion]:
+        one = self.study.focus
+        steps = one.tally.scores if self.lists_every_score else [band.cutoff for band in one.bands(self.options.bands)]
+        return [one.at_cutoff(float(cutoff), self.options.beta) for cutoff in steps]
+
+    @cached_property
+    def across_datasets(self) -> list[tuple[Performance, Confusion]]:
+        """The first cut-off, applied unchanged to each dataset."""
+        cutoffs = [first.matrix.cutoff for first in self.chosen[:1]]
+        return [(one, one.at_cutoff(at, self.options.beta)) for at in cutoffs for one in self.study.side_by_side]
+
+    def _chosen(self, one: Performance) -> list[Chosen]:
+        focus, origins = self.study.focus, dict[float, tuple[str, ...]]()
+        if one.model == focus.model or (one.is_probability and focus.is_probability):  # the same units
+            origins = dict.fromkeys(self.options.at, ("configured",))
+        if one.ks_cutoff.value is not None:
+            for origin, cutoff in (
+                ("ks", one.ks_cutoff.value),
+                ("best_f", best_f_cutoff(one.tally, self.options.beta)),
+            ):
+                origins[cutoff] = (*origins.get(cutoff, ()), origin)
+        return [Chosen(why, one.at_cutoff(cutoff, self.options.beta)) for cutoff, why in origins.items()]
+
+    def results(self) -> Iterator[Entry]:
+        for one in self.study.everything:
+            chosen = self.chosen if one is self.study.focus else self._chosen(one)
+            extra = {"beta": self.options.beta}
+            yield under(one, "cutoffs"), [vars(each.matrix) | extra | {"origins": each.origins} for each in chosen]
+        yield under(self.study.focus, "cutoff_ladder"), self.ladder
+        for one, matrix in self.across_datasets:
+            yield under(one, "at_first_cutoff"), matrix

@@ -1,0 +1,42 @@
+"""The decile summary, in any number of bands."""
+
+from collections.abc import Iterator
+
+from pydantic import Field
+
+from reportgen.config.fields import Settings
+from reportgen.metrics.bands import Band
+from reportgen.sections.base import Entry, Section, under
+
+
+class DecilesOptions(Settings):
+    bands: int = Field(10, ge=2, le=100)
+    """How many bands of equal size to aim for."""
+
+
+class Deciles(Section[DecilesOptions]):
+    name = "deciles"
+    Options = DecilesOptions
+
+    @property
+    def bands(self) -> tuple[Band, ...]:
+        return self.study.focus.bands(self.options.bands)
+
+    @property
+    def are_equal(self) -> bool:
+        """Whether there are as many bands as were asked for, each within a tenth of its share."""
+        share = self.study.focus.tally.total.weight / self.options.bands
+        return len(self.bands) == self.options.bands and all(abs(band.n - share) <= share / 10 for band in self.bands)
+
+    def results(self) -> Iterator[Entry]:
+        for one in self.study.everything:
+            yield under(one, "deciles"), [_row(band) for band in one.bands(self.options.bands)]
+
+
+def _row(band: Band) -> dict[str, object]:
+    plain = ("band", "score_min", "score_max", "n", "events", "cumulative_n", "cumulative_events", "cumulative_share")
+    row = {name: getattr(band, name) for name in (*plain, "cutoff", "mean_score")}
+    for name in ("event_rate", "lift", "cumulative_gain", "cumulative_lift"):
+        estimate = getattr(band, name)
+        row |= {name: estimate.value, f"{name}_low": estimate.low, f"{name}_high": estimate.high}
+    return row

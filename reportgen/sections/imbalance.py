@@ -1,0 +1,55 @@
+"""Why accuracy and AUC flatter a model of rare events, and how precision moves with the base rate."""
+
+from collections.abc import Iterator
+from functools import cached_property
+
+from pydantic import Field
+
+from reportgen.analysis.performance import Performance
+from reportgen.config.fields import OneOrMore, Settings, Share
+from reportgen.metrics.confusion import Confusion
+from reportgen.sections.base import Entry, Section, under
+from reportgen.sources.counted import Slice
+
+
+class ImbalanceOptions(Settings):
+    base_rates: OneOrMore[Share] = Field((), max_length=4)
+    """Other event rates to show. Default: a round rate near a fifth of the observed one, near five times it, and 50%."""
+
+
+class Imbalance(Section[ImbalanceOptions]):
+    name = "imbalance"
+    Options = ImbalanceOptions
+
+    @property
+    def belongs(self) -> bool:
+        return self.study.focus.is_rare
+
+    @cached_property
+    def scenarios(self) -> list[tuple[float, Performance, Confusion]]:
+        """The model at each base rate, the observed one included, with its matrix at the KS cut-off."""
+        one = self.study.focus
+        if one.ks_cutoff.value is None:
+            return []
+        observed = one.tally.base_rate
+        rounded = (float(f"{rate:.0e}") for rate in (observed / 5, observed * 5))
+        others = self.options.base_rates or [*(rate for rate in rounded if rate < 0.35), 0.5]
+        at = {
+            rate: Performance(one.dataset, one.model, Slice(one.tally.at_base_rate(rate), one.rows), False)
+            for rate in others
+        }
+        return [
+            (rate, each, each.at_cutoff(one.ks_cutoff.value)) for rate, each in sorted((at | {observed: one}).items())
+        ]
+
+    @property
+    def false_alarms_per_event(self) -> float | None:
+        matrix = self.study.focus.at_ks_cutoff
+        return matrix.fp / matrix.tp if matrix and matrix.tp else None
+
+    def results(self) -> Iterator[Entry]:
+        rows = [
+            {"base_rate": rate, "average_precision": each.average_precision, "at_ks_cutoff": matrix}
+            for rate, each, matrix in self.scenarios
+        ]
+        yield under(self.study.focus, "base_rates"), rows

@@ -1,0 +1,64 @@
+"""Gains and lift, and what they mean for someone who acts on the top of the list."""
+
+from collections.abc import Iterator
+from functools import cached_property
+
+from pydantic import Field
+
+from reportgen.analysis.targeting import Reach, Targeting, reach, targeting
+from reportgen.config.fields import OneOrMore, Settings, Share
+from reportgen.metrics.bands import Band, Break, real_breaks
+from reportgen.sections.base import Entry, Section, under
+
+
+class LiftOptions(Settings):
+    depth: Share = 0.3
+    """The share of the list that the headline speaks of."""
+    reach: OneOrMore[Share] = Field((0.5, 0.8), max_length=5)
+    """Shares of all events; the section says how deep one must go for each."""
+    bands: int = Field(10, ge=2, le=100)
+    """The bands in which to look for the drop below average and for breaks in the order."""
+
+
+class Lift(Section[LiftOptions]):
+    name = "lift"
+    Options = LiftOptions
+
+    @cached_property
+    def headline(self) -> Targeting:
+        return targeting(self.study.focus, self.options.depth)
+
+    @cached_property
+    def depths(self) -> list[Targeting]:
+        depths = sorted({0.05, 0.1, 0.2, 0.3, 0.5, self.options.depth})
+        return [targeting(self.study.focus, depth) for depth in depths]
+
+    @cached_property
+    def reaches(self) -> list[Reach]:
+        return [reach(self.study.focus, gain) for gain in sorted(self.options.reach)]
+
+    @property
+    def bands(self) -> tuple[Band, ...]:
+        return self.study.focus.bands(self.options.bands)
+
+    @property
+    def below_average_from(self) -> Band | None:
+        """The band from which every band has a lower event rate than the whole."""
+        first = None
+        for band in reversed(self.bands):
+            if band.lift.value is None or band.lift.value >= 1 - 1e-9:
+                break
+            first = band
+        return first
+
+    @cached_property
+    def breaks(self) -> tuple[Break, ...]:
+        return real_breaks(self.bands)
+
+    def results(self) -> Iterator[Entry]:
+        one, below = self.study.focus, self.below_average_from
+        if not one.lacking:
+            yield under(one, "lift", "depths"), self.depths
+            yield under(one, "lift", "reach"), self.reaches
+            yield under(one, "lift", "below_average_from_band"), below and below.band
+            yield under(one, "lift", "breaks"), [[pair.earlier.band, pair.later.band] for pair in self.breaks]
