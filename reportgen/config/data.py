@@ -1,10 +1,31 @@
 """Settings that say where the rows are and what their columns mean."""
 
-from typing import Literal, Self
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
-from reportgen.config.fields import AnyPath, Name, Settings
+from reportgen.config.fields import AnyPath, Name, OneOrMore, Settings
+
+DELIMITERS = {"comma": ",", "semicolon": ";", "tab": "\t", "pipe": "|", "space": " "}
+
+
+def _plain(value: Any) -> Any:
+    return str(value) if isinstance(value, str) else value
+
+
+def _delimiter(value: str) -> str:
+    mark = "\t" if value == r"\t" else DELIMITERS.get(value.lower(), value)
+    if len(mark) != 1 or not mark.isascii() or mark.isalnum() or mark in '"\r\n\0':
+        raise ValueError('expected one mark in quotes, such as ";", or the word tab')
+    return mark
+
+
+def _encoding(value: str) -> str:
+    try:
+        "a".encode(value)
+    except (LookupError, ValueError):
+        raise ValueError("expected the name of an encoding, such as utf-8, windows-1252 or gbk") from None
+    return value
 
 
 class Dataset(Settings):
@@ -14,6 +35,28 @@ class Dataset(Settings):
 
     path: AnyPath | None = None
     """A file, or a glob of files. Left out only when a DataFrame is passed from Python."""
+    delimiter: Annotated[str, AfterValidator(_delimiter)] | None = None
+    """The mark between fields, or `comma`, `semicolon`, `tab`, `pipe` or `space`. Default: found from the header."""
+    decimal: Annotated[Literal[".", ","], BeforeValidator(_plain)] | None = None
+    """The decimal mark. Default: settled from each column's values."""
+    thousands: Annotated[Literal[",", ".", " ", "'"], BeforeValidator(_plain)] | None = None
+    """The mark between groups of digits. Default: any that is not the decimal mark."""
+    encoding: Annotated[Name, AfterValidator(_encoding)] | None = None
+    """The encoding of a file with no byte-order mark. Default: UTF-8 if it fits, else Windows-1252 or GBK."""
+    header_line: Annotated[int, Field(ge=1, le=10_000)] | None = None
+    """The line that holds the column names. Default: the first line that has all those needed."""
+    row_names: bool | None = None
+    """Whether each row starts with a field that the header leaves out, as R writes it. Default: detected."""
+    totals_row: bool | None = None
+    """Whether the last row holds totals and is left out. Default: if it starts with a word such as Total."""
+    missing: OneOrMore[Name] = ()
+    """Further spellings of a missing value, beside blank, `NA`, `NULL` and the like."""
+
+    @model_validator(mode="after")
+    def _marks_differ(self) -> Self:
+        if self.decimal and self.decimal == self.thousands:
+            raise ValueError("decimal and thousands are the same mark. Change one")
+        return self
 
 
 class Outcome(Settings):
@@ -24,7 +67,15 @@ class Outcome(Settings):
     column: Name
     """The column's name."""
     event: Name | None = None
-    """The label of the event. It may be left out for 0/1, true/false and yes/no."""
+    """The label of the event. It may be left out for 0/1, true/false, yes/no and y/n."""
+    non_event: Name | None = None
+    """The label of the non-event. Default: the one other label in the column."""
+
+    @model_validator(mode="after")
+    def _labels_differ(self) -> Self:
+        if self.non_event and (self.event is None or self.event.casefold() == self.non_event.casefold()):
+            raise ValueError("non_event needs a different label under event")
+        return self
 
 
 class Model(Settings):

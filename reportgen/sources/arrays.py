@@ -1,0 +1,66 @@
+"""Arrow arrays as text and as numpy arrays.
+
+pyarrow's own `array`, `scalar` and `to_numpy` import pandas, which takes longer than reading most files, so these
+go through buffers.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from reportgen.metrics.tally import Flags, Floats, Integers
+
+
+def text_array(values: Sequence[str]) -> pa.Array:
+    encoded = [value.encode(errors="replace") for value in values]
+    offsets = np.cumsum([0, *map(len, encoded)], dtype=np.int32)
+    return pa.StringArray.from_buffers(len(encoded), pa.py_buffer(offsets), pa.py_buffer(b"".join(encoded)))
+
+
+def has_match(data: bytes, pattern: str) -> bool:
+    """Search bytes with RE2, which is many times faster than `re` on megabytes."""
+    offsets = pa.py_buffer(np.array([0, len(data)], np.int32))
+    whole = pa.Array.from_buffers(pa.binary(), 1, [None, offsets, pa.py_buffer(data)])
+    return bool(pc.match_substring_regex(whole, pattern)[0].as_py())
+
+
+def matches(text: pa.Array, pattern: str) -> Flags:
+    return flags(pc.match_substring_regex(text, pattern))
+
+
+def flags(array: pa.Array) -> Flags:
+    """A null is false."""
+    definite = pc.and_kleene(array, array.is_valid())
+    return np.from_dlpack(definite.cast(pa.uint8())).astype(bool)
+
+
+def floats(array: pa.Array) -> Floats:
+    """A null is NaN."""
+    values = np.frombuffer(array.buffers()[1], np.float64, len(array), array.offset * 8)
+    return np.where(flags(array.is_null()), np.nan, values) if array.null_count else values
+
+
+def codes(array: pa.Array) -> Integers:
+    """The indices of a dictionary array that has no null index."""
+    return np.from_dlpack(array.indices)
+
+
+def nulled(array: pa.Array, where: Flags) -> pa.Array:
+    mask = pa.Array.from_buffers(pa.bool_(), len(where), [None, pa.py_buffer(np.packbits(where, bitorder="little"))])
+    return pc.if_else(mask, pa.nulls(len(array), array.type), array)
+
+
+def as_text(array: pa.Array) -> pa.Array:
+    """Any column as text. Numbers get the shortest spelling that identifies them in their own type."""
+    if pa.types.is_float16(array.type):
+        return text_array([str(np.float16(value)) for value in floats(array.cast(pa.float64()))])
+    try:
+        return array.cast(pa.string())
+    except pa.ArrowException:
+        return text_array(["" if value is None else str(value) for value in array.to_pylist()])
+
+
+def decoded(array: pa.Array) -> pa.Array:
+    return array.dictionary_decode() if pa.types.is_dictionary(array.type) else array

@@ -1,0 +1,60 @@
+"""pandas DataFrames. Imported only when one is given."""
+
+import hashlib
+from collections.abc import Iterator
+from typing import Any
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from reportgen.errors import DataError, Problem, quoted
+from reportgen.sources.arrays import as_text, decoded, text_array
+from reportgen.sources.columns import Wanted, locate
+from reportgen.sources.rows import Detail
+from reportgen.sources.table import BATCH_ROWS, Batch, rows_after
+
+
+class FrameTable:
+    expects_point = True
+
+    def __init__(self, frame: object, dataset_name: str, wanted: Wanted) -> None:
+        self.name = f"DataFrame {quoted(dataset_name)}"
+        if not isinstance(frame, pd.DataFrame):
+            what = f"is a {type(frame).__module__.partition('.')[0]} {type(frame).__name__}, not a pandas DataFrame."
+            raise DataError(Problem(f"dataset {quoted(dataset_name)}", what, "Convert it to one."))
+        in_index = any(name is not None for name in frame.index.names)
+        advice = "The index is not read: use reset_index() to make it a column." if in_index else ""
+        positions = locate(wanted, [str(name) for name in frame.columns], self.name, advice)
+        self._columns = {name: frame.iloc[:, position] for name, position in positions.items()}
+        self._rows = len(frame)
+
+    def batches(self) -> Iterator[Batch]:
+        for start in range(0, self._rows, BATCH_ROWS):
+            parts = {name: _array(series.iloc[start : start + BATCH_ROWS]) for name, series in self._columns.items()}
+            yield Batch(parts, rows_after(start))
+
+    def details(self) -> tuple[Detail, ...]:
+        return ()
+
+    def sha256(self) -> str:
+        """Of the values as text, so that it does not depend on how pandas stores them."""
+        digest = hashlib.sha256()
+        for batch in self.batches():
+            for name, array in batch.columns.items():
+                text = as_text(decoded(array)).fill_null("")
+                lines = pc.binary_join(pa.ListArray.from_arrays([0, len(text)], text), "\n")
+                digest.update(f"{name}\n".encode(errors="replace"))
+                digest.update(lines[0].as_buffer())
+        return digest.hexdigest()
+
+
+def _array(series: "pd.Series[Any]") -> pa.Array:
+    """Arrow would coerce a column of mixed objects to one type, so that goes through each object's own text."""
+    if series.dtype != object or pd.api.types.infer_dtype(series) in ("string", "boolean"):
+        try:
+            array = pa.array(series, from_pandas=True)
+            return array.combine_chunks() if isinstance(array, pa.ChunkedArray) else array
+        except (pa.ArrowException, TypeError, ValueError):
+            pass
+    return text_array(["" if blank else str(value) for value, blank in zip(series.array, series.isna(), strict=True)])

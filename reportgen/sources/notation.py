@@ -1,0 +1,88 @@
+"""How numbers are written as text, and exact conversion to doubles."""
+
+from contextlib import suppress
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from reportgen.metrics.tally import Flags, Floats
+from reportgen.sources.arrays import flags, floats, matches, nulled, text_array
+
+MISSING = ("", ".", "na", "n/a", "n.a.", "#n/a", "#na", "#nv", "<na>", "nan", "-nan", "null", "(null)", "#null!", r"\n")
+GROUP_MARKS = {",": ",", ".": ".", " ": " \u00a0\u202f\u2009", "'": "'’"}
+OTHER_MARK = {".": ",", ",": "."}
+
+
+@dataclass(frozen=True, eq=False)
+class Parsed:
+    values: Floats
+    """NaN where the cell is missing or unreadable."""
+    unreadable: Flags
+    forms: tuple[str, ...] = ()
+    """What was met beside plain numbers: "percent", "thousands"."""
+
+
+@dataclass(frozen=True)
+class Notation:
+    decimal: str
+    thousands: str | None = None
+    """None allows any mark but the decimal one."""
+
+    @property
+    def groups(self) -> str:
+        marks = [self.thousands] if self.thousands else [mark for mark in GROUP_MARKS if mark != self.decimal]
+        return "[" + "".join(GROUP_MARKS[mark] for mark in marks) + "]"
+
+    @property
+    def pattern(self) -> str:
+        group, point = self.groups, f"[{self.decimal}]"
+        western, indian = rf"[1-9]\d{{0,2}}({group}\d{{3}})+", rf"[1-9]\d?({group}\d\d)+{group}\d{{3}}"
+        digits = rf"((\d+|{western}|{indian})({point}\d*)?|{point}\d+)"
+        return rf"^[-+−]?{digits}([eE][-+]?\d+|[{GROUP_MARKS[' ']}]?%)?$"
+
+    def parse(self, text: pa.Array, missing: tuple[str, ...]) -> Parsed:
+        """Arrow's cast rounds correctly, so every other form is rewritten as text that it takes."""
+        if plain := self._plain(text):
+            return plain
+        text = pc.utf8_trim_whitespace(text)
+        text = nulled(text, flags(pc.is_in(pc.utf8_lower(text), text_array(missing))))
+        return self._plain(text) or self._rewritten(text)
+
+    def _plain(self, text: pa.Array) -> Parsed | None:
+        if self.decimal == ".":
+            with suppress(pa.ArrowInvalid):
+                text[:100].cast(pa.float64())  # a cast in which every value fails is slow
+                return Parsed(floats(text.cast(pa.float64())), np.zeros(len(text), bool))
+        return None
+
+    def _rewritten(self, text: pa.Array) -> Parsed:
+        unreadable = flags(text.is_valid()) & ~matches(text, self.pattern)
+        text = pc.replace_substring(nulled(text, unreadable), "−", "-")
+        forms = []
+        if matches(text, "%").any():
+            text = pc.replace_substring_regex(text, f"[{GROUP_MARKS[' ']}]?%", "e-2")
+            forms.append("percent")
+        if matches(text, self.groups).any():
+            text = pc.replace_substring_regex(text, self.groups, "")
+            forms.append("thousands")
+        return Parsed(floats(pc.replace_substring(text, ",", ".").cast(pa.float64())), unreadable, tuple(forms))
+
+
+def readings(text: pa.Array) -> tuple[Flags, Flags]:
+    """Of the values with a point or a comma: those that a decimal point explains, and those that a comma does."""
+    marked = matches(text, "[.,]")
+    if not marked.any():
+        return marked, marked
+    text = pc.utf8_trim_whitespace(text)
+    return marked & matches(text, Notation(".").pattern), marked & matches(text, Notation(",").pattern)
+
+
+def mark_shown(text: pa.Array) -> str | None:
+    """The decimal mark of most of the values that can be read only one way. 1.234 and 1,234 show nothing."""
+    point, comma = readings(text)
+    points, commas = (point & ~comma).sum(), (comma & ~point).sum()
+    if not (points or commas):
+        return None
+    return "." if points >= commas else ","

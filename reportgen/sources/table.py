@@ -1,0 +1,41 @@
+"""What every format gives to cleaning: batches of the wanted columns, as text or typed."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Protocol
+
+import pyarrow as pa
+
+from reportgen.sources.rows import Detail
+
+BATCH_ROWS = 500_000
+
+
+@dataclass(frozen=True, eq=False)
+class Batch:
+    columns: dict[str, pa.Array]
+    """By the config's name for each."""
+    place: Callable[[int], str]
+    """From an index in this batch to "line 17" or "row 17". It may be slow, and is called only for messages."""
+
+    def __len__(self) -> int:
+        return len(next(iter(self.columns.values())))
+
+
+class Table(Protocol):
+    """One file or DataFrame, whose header has the wanted columns."""
+
+    name: str
+    """How messages refer to it."""
+    expects_point: bool
+    """Whether 1.234 is a decimal where nothing shows otherwise."""
+
+    def batches(self) -> Iterator[Batch]:
+        """Every data row, once and in order. Each call starts again from the top."""
+
+    def details(self) -> tuple[Detail, ...]:
+        """How it was read. Complete once the batches have run out."""
+
+
+def rows_after(before: int) -> Callable[[int], str]:
+    return lambda index: f"row {before + index + 1}"
