@@ -44,7 +44,7 @@ def floats(array: pa.Array) -> Floats:
 
 def codes(array: pa.Array) -> Integers:
     """The indices of a dictionary array that has no null index."""
-    return np.from_dlpack(array.indices)
+    return np.from_dlpack(array.indices).astype(np.intp)
 
 
 def nulled(array: pa.Array, where: Flags) -> pa.Array:

@@ -97,4 +97,4 @@ def _missing(column: Column, header: Sequence[str], where: str, advice: str) -> 
     more = f" and {len(names) - NAMES_SHOWN:,} more" if len(names) > NAMES_SHOWN else ""
     present = f"The columns are: {', '.join(map(quoted, names[:NAMES_SHOWN]))}{more}." if names else ""
     mend = " ".join(filter(None, (did_you_mean(column.name, names), present, advice)))
-    return Problem(where, f"has no column {quoted(column.name)}, which {column.key} names.", mend)
+    return Problem(where, f"has no column {quoted(column.name)} (config key {column.key}).", mend)

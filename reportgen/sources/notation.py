@@ -51,10 +51,13 @@ class Notation:
         return self._plain(text) or self._rewritten(text)
 
     def _plain(self, text: pa.Array) -> Parsed | None:
-        if self.decimal == ".":
-            with suppress(pa.ArrowInvalid):
-                text[:100].cast(pa.float64())  # a cast in which every value fails is slow
-                return Parsed(floats(text.cast(pa.float64())), np.zeros(len(text), bool))
+        if self.decimal == ",":
+            if matches(text, "[.]").any():
+                return None
+            text = pc.replace_substring(text, ",", ".")
+        with suppress(pa.ArrowInvalid):
+            text[:100].cast(pa.float64())  # a cast in which every value fails is slow
+            return Parsed(floats(text.cast(pa.float64())), np.zeros(len(text), bool))
         return None
 
     def _rewritten(self, text: pa.Array) -> Parsed:
@@ -77,6 +80,11 @@ def readings(text: pa.Array) -> tuple[Flags, Flags]:
         return marked, marked
     text = pc.utf8_trim_whitespace(text)
     return marked & matches(text, Notation(".").pattern), marked & matches(text, Notation(",").pattern)
+
+
+def looks_grouped(text: pa.Array) -> bool:
+    """Whether values like 1.200 stand beside ones like 950: whatever kept those zeros would have written 950.000."""
+    return bool(matches(text, r"[.,]\d\d0\s*$").any() and matches(text, r"^\s*-?[1-9]\d*\s*$").any())
 
 
 def mark_shown(text: pa.Array) -> str | None:

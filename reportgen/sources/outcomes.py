@@ -78,7 +78,10 @@ class Outcomes:
             return [self._not_an_outcome(labels[0].table, [label.text for label in labels[:EXAMPLES]])]
         usual = [label for label in labels[:2] if not self._outcome.non_event or label.meaning in self._declared]
         odd = [label for label in labels if label not in usual]
-        return [*self._event_problems(usual), *(self._odd_label(label, usual) for label in odd[:EXAMPLES])]
+        problems = [*self._event_problems(usual), *(self._odd_label(label, usual) for label in odd[:EXAMPLES])]
+        if rest := odd[EXAMPLES:]:
+            problems.append(Problem(rest[0].where, f"{self._name} holds {rest[0]}, one of {len(odd)} odd labels."))
+        return problems
 
     def _likeliest_first(self) -> list[_Label]:
         """Declared labels and then common ones come first, so that the blame falls on the rare."""

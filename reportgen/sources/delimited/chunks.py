@@ -56,8 +56,9 @@ def chunks(file: TextFile, delimiter: str, first_line: int) -> Iterator[Chunk]:
     for block, is_last in _blocks(file):
         data = rest + block
         check_lines(file, data, line)
-        while line < first_line and (end := data.find(b"\n") + 1):
-            line, data = line + 1, data[end:]
+        if line < first_line:
+            *skipped, data = data.split(b"\n", first_line - line)
+            line += len(skipped)
         end, is_regular = _whole_records(data, delimiter)
         data, rest = data[:end], data[end:]
         next_line = line + int(np.count_nonzero(np.frombuffer(data, np.uint8) == ord("\n")))
@@ -70,7 +71,7 @@ def chunks(file: TextFile, delimiter: str, first_line: int) -> Iterator[Chunk]:
 
 
 def _blocks(file: TextFile) -> Iterator[tuple[bytes, bool]]:
-    """Each block, and whether it is the last. The last two are joined."""
+    """Each block, and whether it is the last. The last two are joined, and get one more line feed."""
     held = ""
     for block, following in pairwise(chain(file.blocks(CHUNK_SIZE), [""])):
         if not following:

@@ -8,14 +8,16 @@ from reportgen.sources.delimited.chunks import Chunk, Record, records
 from reportgen.sources.rows import Detail
 
 TOTAL = re.compile(
-    r"((grand|overall) )?(totals?|totale|totaal|totalt|sum|summe|suma|somme|gesamt(summe|ergebnis)?)( général| general)?"
-    r" ?:?|合计|总计|合計|總計|итого"
+    r"((grand|overall) )?(totals?|totale|totaal|totalt|sum|summe|suma|somme|gesamt(summe|ergebnis)?)"
+    r"( général| general)? ?:?|合计|总计|合計|總計|итого"
 )
 ROW_COUNT = re.compile(r"\(\d+ rows?(\(s\))?( affected)?\)|\d+ rows? selected\.?")
 
 
 def without_foot(chunk: Chunk, delimiter: str, totals_row: bool | None) -> tuple[Chunk, list[Detail]]:
     details = []
+    if chunk.data[-2:-1].strip():
+        details.append(Detail("last_line", "has no line end, so a file cut short there would not be noticed", True))
     above, last = _split_last(chunk, delimiter)
     if last and not "".join(last.cells[1:]).strip() and ROW_COUNT.fullmatch(folded(last.cells[0])):
         details.append(Detail("row_count", f"line {last.line} left out", True))
