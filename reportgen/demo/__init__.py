@@ -1,0 +1,1 @@
+"""The examples: configs that ship with the package, and synthetic data that are generated from a seed."""
