@@ -41,5 +41,14 @@ class Study:
         return tuple(one for one in self.everything if one.model == self.config.champion)
 
     @property
+    def focus_first(self) -> tuple[Performance, ...]:
+        """The same, in the order of a chart's series: the assessed dataset, the baseline, then the rest."""
+        return tuple(sorted(self.side_by_side, key=lambda one: (one is not self.focus, one is not self.baseline)))
+
+    @property
+    def models_champion_first(self) -> list[str]:
+        return sorted(self.config.models, key=lambda model: model != self.config.champion)
+
+    @property
     def is_weighted(self) -> bool:
         return any(one.tally.everyone.is_weighted for one in self.everything)

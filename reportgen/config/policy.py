@@ -1,14 +1,26 @@
 """The limits that turn a result into a status. A policy names only what it changes."""
 
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 from pydantic import Field, model_validator
 
 from reportgen.config.fields import Number, Settings, Share
 
 
-class Ceiling(Settings):
+class _Levels(Settings):
+    shape: ClassVar[str]
+
+    @property
+    def edges(self) -> tuple[float, ...]:
+        """Every limit that is set."""
+        limits = (limit for limit in dict(self).values() if limit is not None)
+        return tuple(edge for limit in limits for edge in (limit if isinstance(limit, tuple) else (limit,)))
+
+
+class Ceiling(_Levels):
     """A value above a limit is a breach."""
+
+    shape = "ceiling"
 
     amber: Number | None = Field(None, ge=0)
     red: Number | None = Field(None, ge=0)
@@ -25,8 +37,10 @@ class Ceiling(Settings):
         return "amber" if self.amber is not None and value > self.amber else None
 
 
-class Floor(Settings):
+class Floor(_Levels):
     """A value below a limit is a breach."""
+
+    shape = "floor"
 
     amber: Number | None = Field(None, ge=0, le=1)
     red: Number | None = Field(None, ge=0, le=1)
@@ -43,8 +57,10 @@ class Floor(Settings):
         return "amber" if self.amber is not None and value < self.amber else None
 
 
-class Range(Settings):
+class Range(_Levels):
     """A ratio outside a range is a breach."""
+
+    shape = "range"
 
     amber: tuple[Number, Number] | None = None
     red: tuple[Number, Number] | None = None

@@ -28,6 +28,7 @@ class Band:
     non_event_total: Total
     event_rate: Estimate
     lift: Estimate
+    share: float
     cumulative_n: float
     cumulative_events: float
     cumulative_share: float
@@ -67,7 +68,7 @@ def band_table(tally: Tally, starts: Integers, resamples: Resamples | None) -> t
     shares = np.concatenate(([0.0], pooled.flagged / pooled.flagged[-1]))
     table = []
     for index, (first, last) in enumerate(zip(tally.scores[starts], tally.scores[ends], strict=True)):
-        events, non_events = pooled.events[index : index + 1].total, pooled.non_events[index : index + 1].total
+        events, non_events = pooled.events.cell(index), pooled.non_events.cell(index)
         before, share = float(shares[index]), float(shares[index + 1])
         event_rate = rate(events, non_events)
         if resamples is None:
@@ -86,6 +87,7 @@ def band_table(tally: Tally, starts: Integers, resamples: Resamples | None) -> t
                 non_event_total=non_events,
                 event_rate=event_rate,
                 lift=lift,
+                share=share - before,
                 cumulative_n=float(pooled.flagged[index]),
                 cumulative_events=float(pooled.caught[index]),
                 cumulative_share=share,

@@ -6,8 +6,8 @@ import numpy as np
 
 from reportgen.metrics.bootstrap import Resamples
 from reportgen.metrics.gains import gain_values
-from reportgen.metrics.ranking import first_maximum, separation
-from reportgen.metrics.tally import Floats, Tally, run_starts
+from reportgen.metrics.ranking import TIE, first_maximum, separation
+from reportgen.metrics.tally import Floats, Mass, Tally, run_starts
 
 POINTS = 300
 BAND_POINTS = 50
@@ -67,6 +67,14 @@ def lift_curve(tally: Tally, resamples: Resamples) -> LiftCurve:
     low, high = np.quantile([resamples.gain_at(at) for at in depth], [0.025, 0.975], axis=1)
     low, high = np.minimum(low, gain), np.maximum(high, gain)
     return LiftCurve(depth, gain, low, high, gain / depth, low / depth, high / depth)
+
+
+def median_score(tally: Tally, side: Mass) -> float | None:
+    """Midway between two scores where exactly half of the weight lies on each side."""
+    if not side.total.weight:
+        return None
+    halves = side.total.weight / 2 * np.array([1 - TIE, 1 + TIE])
+    return float(tally.scores[np.searchsorted(np.cumsum(side.weight), halves)].mean())
 
 
 def histogram(tally: Tally, bins: int = 40) -> Histogram:

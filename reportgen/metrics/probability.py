@@ -6,7 +6,16 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import chdtrc
 
-from reportgen.metrics.estimate import Z95, Estimate, Undefined, mean_over_rows, rate, two_sided, z_score
+from reportgen.metrics.estimate import (
+    Z95,
+    Estimate,
+    Undefined,
+    effective_size,
+    mean_over_rows,
+    rate,
+    two_sided,
+    z_score,
+)
 from reportgen.metrics.tally import Floats, Tally
 
 EPSILON = float(np.finfo(np.float64).eps)
@@ -75,42 +84,28 @@ def oe_p_value(ratio: Estimate) -> float | None:
 def spiegelhalter(tally: Tally) -> Test:
     """z = sum(w(y-p)(1-2p)) / sqrt(sum(w²(1-2p)² p(1-p))), two-sided (Spiegelhalter 1986).
 
-    Undefined when every probability is 0, ½ or 1.
+    Undefined when every probability is 0, ½ or 1. It is conservative where weights depend on the outcome.
     """
     p, lever = tally.scores, 1 - 2 * tally.scores
-    variance = float(_null_variances(tally) @ lever**2)
+    variance = float(tally.everyone.squares @ (lever**2 * p * (1 - p)))
     if variance <= 0:
         return Test.undefined(Undefined.NO_VARIANCE)
     z = float((tally.events.weight - tally.everyone.weight * p) @ lever) / math.sqrt(variance)
     return Test(Estimate(z), Estimate(two_sided(z)))
 
 
-def _null_variances(tally: Tally) -> Floats:
-    """The variance of each cell's sum(w(y - p)) if the probabilities are right.
-
-    It is sum(w² p(1-p)) when weights are unrelated to the outcome. Where one class was sampled more thinly than the
-    other, that form is many times too large and the test could never fail, so each class enters through its own
-    mean of w² per unit of w. With equal weights the two forms are the same.
-    """
-    p = tally.scores
-    plain: Floats = p * (1 - p)
-    if not (tally.everyone.is_weighted and tally.has_both_classes):
-        return tally.everyone.squares * plain
-    for_events, for_others = (side.total.squares / side.total.weight for side in (tally.events, tally.non_events))
-    exposure = tally.events.squares / for_events + tally.non_events.squares / for_others
-    return exposure * plain * ((1 - p) * for_events + p * for_others)
-
-
 def hosmer_lemeshow(groups: Tally) -> Test:
     """sum((N p - D)² / (N p (1-p))) over groups whose scores are their mean probabilities (Hosmer and Lemeshow 1980).
 
-    It has as many degrees of freedom as groups, since these data were not used for fitting. Groups whose mean
-    probability is exactly 0 or 1 have no variance and are left out.
+    It has as many degrees of freedom as groups, since these data were not used for fitting. With weights, N is each
+    group's effective size. Groups whose mean probability is 0 or 1 have no variance and are left out.
     """
-    variances = _null_variances(groups)
-    usable = variances > EPSILON**2 * groups.everyone.squares
-    if not usable.any():
+    terms = []
+    for index, p in enumerate(groups.scores):
+        if EPSILON < p < 1 - EPSILON:
+            events, non_events = groups.events.cell(index), groups.non_events.cell(index)
+            observed = events.weight / (events + non_events).weight
+            terms.append(effective_size(events, non_events) * (p - observed) ** 2 / (p * (1 - p)))
+    if not terms:
         return Test.undefined(Undefined.NO_VARIANCE)
-    gaps = groups.events.weight - groups.everyone.weight * groups.scores
-    statistic, freedom = float((gaps[usable] ** 2 / variances[usable]).sum()), int(usable.sum())
-    return Test(Estimate(statistic), Estimate(float(chdtrc(freedom, statistic))), freedom)
+    return Test(Estimate(sum(terms)), Estimate(chdtrc(len(terms), sum(terms))), len(terms))

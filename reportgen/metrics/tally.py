@@ -61,6 +61,9 @@ class Mass:
     def total(self) -> Total:
         return Total(float(self.rows.sum()), float(self.weight.sum()), float(self.squares.sum()))
 
+    def cell(self, index: int) -> Total:
+        return self[index : index + 1].total
+
     def apply(self, change: Callable[[Floats], Floats]) -> "Mass":
         """The same linear change to each of the three arrays."""
         rows = change(self.rows)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import ClassVar, Generic, TypeAlias, TypeVar
 
-from reportgen.analysis.performance import Performance
+from reportgen.analysis.performance import METRICS, Performance
 from reportgen.analysis.study import Study
 from reportgen.checks.verdict import Verdict
 from reportgen.config.fields import Settings
@@ -25,6 +25,7 @@ class Section(Generic[Chosen]):
 
     name: ClassVar[str]
     Options: ClassVar[type[Settings]] = NoOptions
+    is_numbered: ClassVar[bool] = True
     checks: ClassVar[tuple[str, ...]] = ()
     """The checks whose evidence this section shows; the scorecard links to it."""
 
@@ -45,3 +46,12 @@ class Section(Generic[Chosen]):
 def under(one: Performance, *keys: str) -> tuple[str, ...]:
     """A path below one model's entry in results.json."""
     return ("datasets", one.dataset, "models", one.model, *keys)
+
+
+def slice_entries(path: tuple[str, ...], one: Performance, metrics: tuple[str, ...] = METRICS) -> Iterator[Entry]:
+    """A Slice of results.json."""
+    yield (*path, "scored"), one.counts.scored
+    yield (*path, "rows"), one.rows
+    yield (*path, "events"), one.events
+    for name, estimate in one.metrics(metrics).items():
+        yield (*path, "metrics", name), estimate

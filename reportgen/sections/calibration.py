@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
+import numpy as np
 from pydantic import Field
 
 from reportgen.analysis.performance import Performance
@@ -13,7 +14,7 @@ from reportgen.config.fields import Settings
 from reportgen.metrics import logistic, probability, recalibration
 from reportgen.metrics.bands import Band, band_starts
 from reportgen.metrics.estimate import Estimate
-from reportgen.metrics.tally import Tally
+from reportgen.metrics.tally import Floats, Tally
 from reportgen.sections.base import Entry, Section, under
 from reportgen.sources.counted import Slice
 
@@ -64,6 +65,12 @@ class Calibration(Section[CalibrationOptions]):
     def reliability(self) -> list[Reliability]:
         return [Reliability(band) for band in self.study.focus.bands(self.options.bands)]
 
+    def counts_up_to(self, top: float) -> tuple[Floats, Floats]:
+        """The centres and weights of equal bins from 0 to `top`, for the strip under the plot."""
+        tally = self.study.focus.tally
+        weights, edges = np.histogram(tally.scores, 30, (0, top), weights=tally.everyone.weight)
+        return (edges[:-1] + edges[1:]) / 2, weights
+
     @cached_property
     def hosmer_lemeshow(self) -> dict[Performance, probability.Test]:
         return {
@@ -103,6 +110,12 @@ class Calibration(Section[CalibrationOptions]):
     def best(self) -> Recalibrated | None:
         """The recalibration with the lowest log loss."""
         return min(self.recalibrations, key=lambda each: each.after.log_loss.value or 0.0, default=None)
+
+    @property
+    def saving(self) -> float:
+        """The share of log loss that the best recalibration removes."""
+        before, after = self.study.focus.log_loss.value, self.best and self.best.after.log_loss.value
+        return 1 - after / before if before and after else 0.0
 
     @property
     def best_passes(self) -> bool:

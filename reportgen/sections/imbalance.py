@@ -14,7 +14,7 @@ from reportgen.sources.counted import Slice
 
 class ImbalanceOptions(Settings):
     base_rates: OneOrMore[Share] = Field((), max_length=4)
-    """Other event rates to show. Default: a round rate near a fifth of the observed one, near five times it, and 50%."""
+    """Other event rates to show. Default: about a fifth of the observed one, about five times it, and 50%."""
 
 
 class Imbalance(Section[ImbalanceOptions]):

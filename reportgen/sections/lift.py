@@ -2,12 +2,14 @@
 
 from collections.abc import Iterator
 from functools import cached_property
+from itertools import pairwise
 
 from pydantic import Field
 
 from reportgen.analysis.targeting import Reach, Targeting, reach, targeting
 from reportgen.config.fields import OneOrMore, Settings, Share
 from reportgen.metrics.bands import Band, Break, real_breaks
+from reportgen.metrics.estimate import Estimate
 from reportgen.sections.base import Entry, Section, under
 
 
@@ -33,6 +35,9 @@ class Lift(Section[LiftOptions]):
         depths = sorted({0.05, 0.1, 0.2, 0.3, 0.5, self.options.depth})
         return [targeting(self.study.focus, depth) for depth in depths]
 
+    def lifts_elsewhere(self, depth: float) -> list[Estimate]:
+        return [targeting(one, depth).lift for one in self.study.focus_first[1:] if not one.lacking]
+
     @cached_property
     def reaches(self) -> list[Reach]:
         return [reach(self.study.focus, gain) for gain in sorted(self.options.reach)]
@@ -50,6 +55,10 @@ class Lift(Section[LiftOptions]):
                 break
             first = band
         return first
+
+    @property
+    def is_monotone(self) -> bool:
+        return all(above.events * below.n >= below.events * above.n for above, below in pairwise(self.bands))
 
     @cached_property
     def breaks(self) -> tuple[Break, ...]:

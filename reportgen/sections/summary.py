@@ -5,3 +5,4 @@ from reportgen.sections.base import NoOptions, Section
 
 class Summary(Section[NoOptions]):
     name = "summary"
+    is_numbered = False

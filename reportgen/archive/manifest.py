@@ -1,0 +1,41 @@
+"""manifest.json: what went into a build and what came out, by SHA-256."""
+
+import hashlib
+import json
+from collections.abc import Mapping
+from pathlib import Path
+
+from reportgen.analysis.study import Study
+from reportgen.render.report import Edition
+
+MANIFEST = "manifest.json"
+VERSION = 1
+
+
+def sha256(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()
+
+
+def manifest(study: Study, edition: Edition, outputs: Mapping[str, bytes]) -> dict[str, object]:
+    return {
+        "manifest_version": VERSION,
+        "generator": {"name": "reportgen", "version": edition.version},
+        "report_id": edition.id,
+        "created": edition.created.isoformat(),
+        "inputs": [
+            {"dataset": name, "name": reading.path and reading.path.name, "sha256": reading.sha256}
+            for name, counted in study.datasets.items()
+            for reading in counted.receipt.readings
+        ],
+        "outputs": {name: {"sha256": sha256(data), "bytes": len(data)} for name, data in outputs.items()},
+    }
+
+
+def listed_outputs(folder: Path) -> list[str]:
+    """The files of the build in this folder; none if it holds no manifest of ours."""
+    try:
+        found = json.loads((folder / MANIFEST).read_bytes())
+        names = [*found["outputs"], MANIFEST] if found["generator"]["name"] == "reportgen" else []
+    except (FileNotFoundError, IsADirectoryError, ValueError, KeyError, TypeError):
+        return []
+    return [name for name in names if isinstance(name, str) and name == Path(name).name and name not in ("", "..")]

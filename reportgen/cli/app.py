@@ -1,0 +1,35 @@
+"""The list of commands."""
+
+import io
+import sys
+from typing import Annotated
+
+import typer
+
+from reportgen.cli import building
+from reportgen.version import __version__
+
+app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
+
+for command in (building.demo, building.build):
+    app.command()(command)
+
+
+def _version(wanted: bool) -> None:
+    if wanted:
+        typer.echo(f"reportgen {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[bool, typer.Option("--version", callback=_version, help="Print the version.")] = False,
+) -> None:
+    """Branded validation reports for binary classifiers, from prediction files to PDF."""
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):  # a narrow locale, as under cron, must not stop a command
+            stream.reconfigure(errors="backslashreplace")
+    app(prog_name="reportgen")

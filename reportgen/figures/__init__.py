@@ -1,0 +1,1 @@
+"""Charts: described as plain data by the templates, and drawn here as SVG."""

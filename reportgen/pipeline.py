@@ -1,0 +1,146 @@
+"""The stages from a config to a built folder, and the two functions that Python callers use."""
+
+import os
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any, TypeAlias
+
+from reportgen.analysis.study import Study
+from reportgen.archive.baseline import BASELINE, baseline
+from reportgen.archive.folder import check_target, write_folder
+from reportgen.archive.manifest import MANIFEST, manifest, sha256
+from reportgen.archive.resolved import RESOLVED, resolved
+from reportgen.checks.verdict import assess
+from reportgen.config.explain import unknown
+from reportgen.config.load import ConfigSource, load_config
+from reportgen.config.schema import Config
+from reportgen.errors import ConfigError, DataError, Problem, quoted
+from reportgen.render.environment import blaming_overrides
+from reportgen.render.pdf import weasyprint
+from reportgen.render.report import Edition, Report
+from reportgen.render.results import as_json
+from reportgen.sections.registry import OPTIONS, chosen_sections
+from reportgen.sources.counting import count_dataset
+
+FORMATS = {"pdf": "report.pdf", "html": "report.html", "xlsx": "tables.xlsx", "json": "results.json"}
+
+Frames: TypeAlias = Mapping[str, Any] | None
+Progress: TypeAlias = Callable[[str], None]
+"""Told the name of each stage as it starts."""
+
+
+class Results(dict[str, Any]):
+    """The contents of results.json, with the verdict in words."""
+
+    def __init__(self, report: Report) -> None:
+        super().__init__(report.results)
+        self.status: str = self["status"]
+        self.verdict = report.words("say", "verdict_sentence")
+
+
+@dataclass(frozen=True)
+class Built:
+    folder: Path
+    files: dict[str, Path]
+    """Each file that was written, by name."""
+    results: Results
+
+    @property
+    def status(self) -> str:
+        return self.results.status
+
+
+def evaluate(config: ConfigSource, datasets: Frames = None) -> Results:
+    """Compute the results and write nothing. `config` is a path or a dict; `datasets` maps names to DataFrames."""
+    settings = configured(config, datasets)
+    with blaming_overrides(settings.brand.templates):
+        return Results(analysed(counted(settings, datasets)))
+
+
+def build(
+    config: ConfigSource,
+    datasets: Frames = None,
+    out: str | os.PathLike[str] | None = None,
+    formats: str | Iterable[str] = tuple(FORMATS),
+    progress: Progress = lambda stage: None,
+) -> Built:
+    """Build the report into `out`, by default `<output>/<name>/`."""
+    progress("config")
+    wanted, settings = _formats(formats), configured(config, datasets)
+    folder = Path(out) if out is not None else settings.output / settings.name
+    check_target(folder, [*(FORMATS[name] for name in wanted), FORMATS["json"], RESOLVED, BASELINE, MANIFEST])
+    if "pdf" in wanted:
+        weasyprint()  # say that Pango is missing before the data are read, not after
+    progress("sources")
+    study = counted(settings, datasets)
+    with blaming_overrides(settings.brand.templates):
+        progress("metrics")
+        report = analysed(study)
+        results = Results(report)
+        files = rendered(report, wanted, progress)
+    progress("archive")
+    write_folder(folder, files)
+    return Built(folder, {name: folder / name for name in files}, results)
+
+
+def configured(config: ConfigSource, datasets: Frames = None) -> Config:
+    if datasets is not None and not (isinstance(datasets, Mapping) and all(isinstance(key, str) for key in datasets)):
+        raise ConfigError(Problem("datasets", "expected a dict of names to DataFrames.", 'Pass {"holdout": frame}.'))
+    return load_config(config, OPTIONS, list(datasets or ()))
+
+
+def counted(config: Config, frames: Frames = None) -> Study:
+    """Reads every dataset before it gives up, so that all their problems are reported together."""
+    datasets, problems = {}, list[Problem]()
+    for name in config.datasets:
+        try:
+            datasets[name] = count_dataset(config, name, (frames or {}).get(name))
+        except DataError as error:
+            problems += error.problems
+    if problems:
+        raise DataError(*dict.fromkeys(problems))
+    return Study(config, datasets)
+
+
+def analysed(study: Study) -> Report:
+    verdict = assess(study)
+    return Report(study, verdict, chosen_sections(study, verdict), _edition(study))
+
+
+def rendered(report: Report, formats: Iterable[str], progress: Progress) -> dict[str, bytes]:
+    """Every file of the folder, in memory."""
+    study = report.study
+    files = {
+        FORMATS["json"]: as_json(report.results),
+        RESOLVED: as_json(resolved(study.config)),
+        BASELINE: as_json(baseline(study)),
+    }
+    makers = {
+        "html": report.html,
+        "xlsx": report.xlsx,
+        "pdf": lambda: report.pdf({"results.json": files["results.json"]}),
+    }
+    for name, make in makers.items():
+        if name in formats:
+            progress(f"render {name}")
+            files[FORMATS[name]] = make()
+    return files | {MANIFEST: as_json(manifest(study, report.edition, files))}
+
+
+def _edition(study: Study) -> Edition:
+    """The id follows from the config and the data. SOURCE_DATE_EPOCH fixes the date, for a repeatable PDF."""
+    inputs = [reading.sha256 for dataset in study.datasets.values() for reading in dataset.receipt.readings]
+    digest = sha256(as_json([resolved(study.config), inputs])).upper()
+    epoch = os.environ.get("SOURCE_DATE_EPOCH", "")
+    created = datetime.fromtimestamp(int(epoch), UTC) if epoch.isdecimal() else datetime.now(UTC)
+    return Edition(f"{digest[:4]}-{digest[4:8]}-{digest[8:12]}", created.replace(microsecond=0))
+
+
+def _formats(given: str | Iterable[str]) -> list[str]:
+    names = [name.strip().lower() for name in (given.split(",") if isinstance(given, str) else given)]
+    if wrong := [name for name in names if name not in FORMATS]:
+        mend = unknown(wrong[0], list(FORMATS), "formats")
+        raise ConfigError(Problem("--format", f"{quoted(wrong[0])} is not a format.", mend))
+    return names

@@ -1,0 +1,1 @@
+"""From results to HTML, PDF, a workbook and JSON."""

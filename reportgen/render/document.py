@@ -1,0 +1,85 @@
+"""Render the sections, and collect the figures and tables that they show."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import Any
+
+import jinja2
+from markupsafe import Markup
+
+from reportgen.figures.chart import Chart
+from reportgen.render.tables import Table
+from reportgen.sections.base import Section
+
+CHART_SLOT = "\ue000chart:{}\ue001"
+
+
+@dataclass(frozen=True)
+class Figure:
+    number: int | None
+    headline: Markup
+    slot: str
+    """Stands in the HTML for the image until the chart is drawn."""
+
+
+@dataclass
+class Part:
+    """One section of the document."""
+
+    section: Section[Any]
+    anchor: str
+    number: int | None
+    title: Markup = Markup()
+    takeaway: Markup = Markup()
+    html: Markup = Markup()
+    figures: list[Figure] = field(default_factory=list)
+    tables: list[Table] = field(default_factory=list)
+
+    @property
+    def name(self) -> str:
+        return self.section.name
+
+
+class Document:
+    """Templates know it as `document`. Exhibits are numbered as they are rendered."""
+
+    def __init__(self, sections: tuple[Section[Any], ...]) -> None:
+        self.parts: list[Part] = []
+        self.charts: list[Chart] = []
+        for index, section in enumerate(sections):
+            anchor = f"{section.name}-{index}" if self.part(section.name) else section.name
+            number = sum(part.number is not None for part in self.parts) + 1
+            self.parts.append(Part(section, anchor, number if section.is_numbered else None))
+        self._current = self.parts[0]
+
+    def render(self, env: jinja2.Environment) -> None:
+        """Unnumbered sections go last, since a summary quotes the others."""
+        for part in sorted(self.parts, key=lambda part: part.number is None):
+            self._current = part
+            values = {"section": part.section, "part": part, "options": part.section.options}
+            module: Any = env.get_template(f"sections/{part.name}.html").make_module(values)
+            part.title, part.takeaway, part.html = module.title.strip(), module.takeaway.strip(), Markup(module)
+
+    def part(self, name: str) -> Part | None:
+        return next((part for part in self.parts if part.name == name), None)
+
+    def evidence_for(self, check: str) -> Part | None:
+        return next((part for part in self.parts if check in part.section.checks), None)
+
+    @property
+    def tables(self) -> list[Table]:
+        return [table for part in self.parts for table in part.tables]
+
+    def add_figure(self, chart: Chart, headline: Markup) -> Figure:
+        self.charts.append(chart)
+        number = self._next(len(part.figures) for part in self.parts if part.number)
+        self._current.figures.append(Figure(number, headline, CHART_SLOT.format(len(self.charts) - 1)))
+        return self._current.figures[-1]
+
+    def add_table(self, table: Table) -> Table:
+        table.number = self._next(len(part.tables) for part in self.parts if part.number)
+        self._current.tables.append(table)
+        return table
+
+    def _next(self, counts: Iterable[int]) -> int | None:
+        return sum(counts) + 1 if self._current.number else None

@@ -1,0 +1,130 @@
+"""The Jinja environment: where templates are found, and what they can call."""
+
+import traceback
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import jinja2
+from babel.dates import format_date
+from babel.lists import format_list
+from markupsafe import Markup, escape
+
+from reportgen.analysis.performance import Performance
+from reportgen.config.schema import Config
+from reportgen.errors import ConfigError, Problem, did_you_mean
+from reportgen.figures.chart import Axis, Chart
+from reportgen.render import numbers
+from reportgen.render.markdown import markdown
+from reportgen.render.tables import Table
+from reportgen.render.words import completed
+
+TEMPLATES = Path(__file__).parent.parent / "templates"
+LIBRARIES = ("names", "ui", "plots", "say")  # macros/<name>.html, each of which may use those before it
+
+
+def environment(config: Config) -> jinja2.Environment:
+    """A user's folder is searched first. Its templates reach the built-in ones as `default/<name>`."""
+    built_in = jinja2.FileSystemLoader(TEMPLATES)
+    own = [jinja2.FileSystemLoader(_checked(folder), "utf-8-sig") for folder in (config.brand.templates,) if folder]
+    env = jinja2.Environment(
+        loader=jinja2.ChoiceLoader([*own, built_in, jinja2.PrefixLoader({"default": built_in})]),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        extensions=["jinja2.ext.do"],
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    words: dict[str, str] = {}
+
+    def sentence(message: str, /, **values: object) -> Markup:
+        """`{name}` takes a value given here, or one of the config's words. Values are escaped."""
+        return Markup(message).format(**words | values)
+
+    def counted(singular: str, plural: str, number: float, /, **values: object) -> Markup:
+        return sentence(singular if number == 1 else plural, **{"n": env.filters["count"](number)} | values)
+
+    env.globals |= {"_": sentence, "ngettext": counted, "config": config}
+    env.globals |= {"Table": Table, "Chart": Chart, "Axis": Axis}
+    defaults: Any = env.get_template("macros/words.html").module
+    words |= completed(config.words, {key: plain(word) for key, word in defaults.words.items()})
+    env.filters |= _filters(numbers.Style(config.language, plain(defaults.to)))
+    env.tests["figure"] = lambda value: isinstance(value, numbers.Number)
+    return env
+
+
+def load_libraries(env: jinja2.Environment, **shared: object) -> None:
+    """Give every template the shared objects, and the macros."""
+    env.globals |= shared
+    for name in LIBRARIES:
+        env.globals[name] = env.get_template(f"macros/{name}.html").module
+
+
+def plain(text: object) -> str:
+    """Rendered text without its markup, for places that are not HTML."""
+    return text.striptags() if isinstance(text, Markup) else str(text)
+
+
+def _filters(style: numbers.Style) -> dict[str, Any]:
+    british = "en_GB" if style.locale == "en" else style.locale  # the English text is British
+
+    def cutoff(value: Any, one: Performance, places: int = 0) -> numbers.Number:
+        value, tally = getattr(value, "value", value), one.tally
+        edge = len(tally) if value is None else tally.cells_flagged_at(value)
+        following = float(tally.scores[edge]) if edge < len(tally) else None
+        number = numbers.cutoff_number(value, following, tally.higher_is_event, style)
+        return replace(number, places=places or number.places)
+
+    def score(value: float) -> numbers.Number:
+        places = min(numbers.places_for(value, 3, 0, 8), numbers.exact_places(value))
+        return numbers.Number(numbers.Estimate(value), "score", places, style)
+
+    def listed(items: Any) -> Markup:
+        return Markup(format_list([escape(item) for item in items], locale=british))
+
+    return numbers.filters(style) | {
+        "cutoff": cutoff,
+        "score": score,
+        "listed": listed,
+        "markdown": markdown,
+        "plain": plain,
+        "date": lambda day: format_date(day, "long", locale=british),
+        "longest_word": lambda text: max(map(len, text.split()), default=0),
+    }
+
+
+def _checked(folder: Path) -> Path:
+    """A misspelt override would otherwise be ignored without a word."""
+    known = [path.relative_to(TEMPLATES).as_posix() for path in TEMPLATES.glob("**/*") if path.is_file()]
+    problems = [
+        Problem(str(path), "overrides no template.", did_you_mean(name, known) or "Start a helper's name with _.")
+        for path in sorted(folder.glob("**/*"))
+        if path.suffix in (".html", ".css", ".txt")
+        and (name := path.relative_to(folder).as_posix()) not in known
+        and not any(part.startswith(("_", ".")) for part in Path(name).parts)
+    ]
+    if problems:
+        raise ConfigError(*problems)
+    return folder
+
+
+@contextmanager
+def blaming_overrides(folder: Path | None) -> Iterator[None]:
+    """Report a failure in one of the user's own templates by its file and line."""
+    try:
+        yield
+    except Exception as error:
+        frames = traceback.extract_tb(error.__traceback__)
+        templates = [frame for frame in frames if frame.filename.endswith((".html", ".css", ".txt"))]
+        theirs = [frame for frame in templates if folder and Path(frame.filename).is_relative_to(folder)]
+        if folder and isinstance(error, UnicodeDecodeError):
+            raise ConfigError(Problem(str(folder), "holds a template that is not UTF-8.", "Save it so.")) from None
+        if not theirs or isinstance(error, ConfigError):
+            raise
+        where = f"{theirs[-1].filename}, line {theirs[-1].lineno}"
+        if isinstance(error, RecursionError):
+            mend = 'To build on the built-in one, write {% extends "default/..." %}.'
+            raise ConfigError(Problem(where, "the template extends itself.", mend)) from None
+        raise ConfigError(Problem(where, f"the template failed: {str(error).rstrip('.')}.")) from None

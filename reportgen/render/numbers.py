@@ -1,0 +1,167 @@
+"""Numbers as a reader sees them. Each keeps its full value, so that a table can go to the workbook too."""
+
+import math
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
+from decimal import ROUND_CEILING, ROUND_FLOOR, ROUND_HALF_UP, Context, Decimal
+from typing import Any, Literal, Self
+
+from babel.numbers import format_decimal, format_percent
+
+from reportgen.metrics.estimate import Estimate
+
+DASH = "–"
+MOST_PLACES = 12
+_WIDE = Context(prec=400)
+
+Kind = Literal["count", "number", "percent", "times", "p", "score"]
+
+
+@dataclass(frozen=True)
+class Style:
+    """What a language decides about numbers."""
+
+    locale: str
+    to: str
+    """The pattern of a range, such as "{low} to {high}"."""
+
+
+@dataclass(frozen=True)
+class Number:
+    """Prints as its value. `.interval` and `.full` print the interval, and the value with its interval."""
+
+    estimate: Estimate
+    kind: Kind
+    places: int
+    style: Style
+    show: Literal["value", "interval", "full"] = "value"
+    limits: tuple[float, ...] = ()
+    """Values that it must not round onto or across."""
+    rounding: str = ROUND_HALF_UP
+    signed: bool = False
+
+    @property
+    def value(self) -> float | None:
+        return self.estimate.value
+
+    @property
+    def interval(self) -> Self:
+        return replace(self, show="interval")
+
+    @property
+    def full(self) -> Self:
+        return replace(self, show="full")
+
+    @property
+    def with_sign(self) -> Self:
+        return replace(self, signed=True)
+
+    @property
+    def value_text(self) -> str:
+        return DASH if self.value is None else self._text(self.value, self._safe_places(self.value))
+
+    @property
+    def interval_text(self) -> str:
+        """Empty where there is no interval."""
+        low, high = self.estimate.low, self.estimate.high
+        if low is None or high is None:
+            return ""
+        low_text, high_text = (self._text(end, self._safe_places(end)) for end in (low, high))
+        return self.style.to.format(low=low_text, high=high_text)
+
+    def __str__(self) -> str:
+        if self.show == "interval":
+            return self.interval_text or DASH
+        with_interval = self.show == "full" and self.interval_text
+        return f"{self.value_text} ({self.interval_text})" if with_interval else self.value_text
+
+    def __format__(self, spec: str) -> str:
+        return str(self)
+
+    def _safe_places(self, value: float) -> int:
+        for places in range(self.places, MOST_PLACES):
+            shown = float(self._rounded(value, places))
+            if all(_side(shown, limit) == _side(value, limit) for limit in self.limits):
+                return places
+        return max(self.places, MOST_PLACES)
+
+    def _rounded(self, value: float, places: int) -> Decimal:
+        unit = Decimal(1).scaleb(-places - (2 if self.kind == "percent" else 0))
+        exact = repr(value) if self.kind == "score" else f"{value:.14g}"
+        return Decimal(exact).quantize(unit, self.rounding, _WIDE) + 0
+
+    def _text(self, value: float, places: int) -> str:
+        rounded, least = self._rounded(value, places), 10.0 ** -(places + (2 if self.kind == "percent" else 0))
+        if self.kind == "p" and value < least:
+            return "<\u00a0" + self._text(least, places)
+        if self.kind == "percent" and value > 0 and (rounded == 0 or value < 1 - 1e-12 < rounded <= 1):
+            return "<" + self._text(least, places) if rounded == 0 else ">" + self._text(1 - least, places)
+        if abs(value) >= 1e15 or places > 2 * MOST_PLACES:
+            return f"{value:.4g}".replace("-", "−")
+        digits = "#,##0" + ("." + "0" * places if places else "")
+        if self.kind == "percent":
+            suffix = format_percent(0, locale=self.style.locale).removeprefix("0")
+            text = format_decimal(abs(rounded) * 100, digits, locale=self.style.locale) + suffix
+        else:
+            text = format_decimal(abs(rounded), digits, locale=self.style.locale)
+        sign = "−" if rounded < 0 else "+" if self.signed and rounded > 0 else ""
+        return sign + text + ("×" if self.kind == "times" else "")
+
+
+def _side(value: float, limit: float) -> int:
+    return 0 if math.isclose(value, limit, rel_tol=1e-12) else 1 if value > limit else -1
+
+
+def places_for(value: float | None, digits: int, least: int = 0, most: int = 6) -> int:
+    """The decimal places that show this many significant digits."""
+    if not value:
+        return least
+    return min(max(digits - 1 - math.floor(math.log10(abs(value)) + 1e-9), least), most)
+
+
+def exact_places(value: float) -> int:
+    return max(-int(Decimal(repr(float(value))).normalize().as_tuple().exponent), 0)
+
+
+def filters(style: Style) -> dict[str, Callable[..., Any]]:
+    """The template filters. Each takes a float, an `Estimate` or None."""
+
+    def made(given: Any, kind: Kind, places: Callable[[float | None], int], limits: Iterable[float] = ()) -> Number:
+        estimate = given if isinstance(given, Estimate) else Estimate(given)
+        return Number(estimate, kind, places(estimate.value), style, limits=tuple(limits))
+
+    def percent(given: Any, least: int = 1, limits: Iterable[float] = ()) -> Number:
+        """With `least` places, or more where a small share needs them."""
+        return made(given, "percent", lambda v: places_for(v and v * 100, 2, least, 5), limits)
+
+    def stated(given: float, kind: Kind = "number") -> Number:
+        """A value that the user chose, with just the places that it has."""
+        scale = 100 if kind == "percent" else 1
+        return made(given, kind, lambda _: min(exact_places(round(given * scale, 10)), 8))
+
+    return {
+        "count": lambda given: made(given, "count", lambda v: 0 if v is None or v >= 1000 or v == round(v) else 1),
+        "num": lambda given, places=3, limits=(): made(given, "number", lambda _: places, limits),
+        "sig": lambda given, digits=3, least=0: made(given, "number", lambda v: places_for(v, digits, least, 8)),
+        "times": lambda given, places=2: made(given, "times", lambda _: places),
+        "pvalue": lambda given, limit=0.01: made(given, "p", lambda _: max(3, exact_places(limit)), (limit, 0.05)),
+        "pct": percent,
+        "stated": stated,
+    }
+
+
+def cutoff_number(cutoff: float | None, next_score: float | None, higher_is_event: bool, style: Style) -> Number:
+    """A cut-off with the fewest places at which it still flags exactly the same rows.
+
+    It is rounded away from the top, and not so far as to reach `next_score`, the first one that it leaves unflagged.
+    """
+    rounding = ROUND_FLOOR if higher_is_event else ROUND_CEILING
+    number = Number(Estimate(cutoff), "score", 0, style, rounding=rounding)
+    if cutoff is None:
+        return number
+    most = exact_places(cutoff)
+    for places in range(min(places_for(cutoff, 3, 0, 300), most), most):
+        shown = float(number._rounded(float(cutoff), places))
+        if next_score is None or (shown > next_score if higher_is_event else shown < next_score):
+            return replace(number, places=places)
+    return replace(number, places=most)

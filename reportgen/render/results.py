@@ -1,0 +1,76 @@
+"""results.json: strict JSON at full precision."""
+
+import dataclasses
+import json
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any
+
+import numpy as np
+from pydantic import BaseModel
+
+from reportgen.analysis.study import Study
+from reportgen.checks.check import Check
+from reportgen.checks.verdict import Verdict
+from reportgen.metrics.estimate import Estimate
+from reportgen.sections.base import Entry, Section, slice_entries, under
+
+SCHEMA_VERSION = 1
+
+
+@dataclasses.dataclass(frozen=True)
+class Prose:
+    """Where the sentences come from."""
+
+    check: Callable[[Check], str]
+    undefined: Callable[[str], str]
+
+
+def results_tree(study: Study, verdict: Verdict, sections: Iterable[Section[Any]], prose: Prose) -> dict[str, Any]:
+    tree: dict[str, Any] = {}
+    entries = [*_always(study, verdict, prose), *(entry for section in sections for entry in section.results())]
+    for keys, value in entries:
+        node = tree
+        for key in keys[:-1]:
+            node = node.setdefault(key, {})
+        node[keys[-1]] = _plain(value, prose)
+    return tree
+
+
+def as_json(tree: object) -> bytes:
+    return (json.dumps(tree, indent=1, ensure_ascii=False, allow_nan=False) + "\n").encode()
+
+
+def _always(study: Study, verdict: Verdict, prose: Prose) -> Iterator[Entry]:
+    yield ("schema_version",), SCHEMA_VERSION
+    yield ("status",), verdict.status
+    for key in ("title", "baseline", "assessed", "champion", "use"):
+        yield (key,), getattr(study.config, key)
+    yield ("as_of",), None
+    yield ("checks",), [_check(check, prose) for check in verdict.checks]
+    for name, counted in study.datasets.items():
+        yield ("datasets", name, "rows_read"), counted.rows_read
+    for one in study.everything:
+        yield from slice_entries(under(one), one)
+        yield under(one, "excluded"), study.datasets[one.dataset].models[one.model].excluded
+
+
+def _check(check: Check, prose: Prose) -> dict[str, object]:
+    same = {key: getattr(check, key) for key in ("id", "status", "dataset", "model", "period", "slice")}
+    figures = {"value": check.estimate.value, "limits": check.limits, "p": check.p}
+    return same | figures | {"code": check.code, "reason": prose.check(check)}
+
+
+def _plain(value: object, prose: Prose) -> Any:
+    if isinstance(value, Estimate):
+        if value.value is None:
+            return {"value": None, "code": str(value.reason), "reason": prose.undefined(str(value.reason))}
+        return {key: number for key, number in vars(value).items() if number is not None}
+    if isinstance(value, BaseModel):
+        return value.model_dump(mode="json")
+    if dataclasses.is_dataclass(value):
+        return {field.name: _plain(getattr(value, field.name), prose) for field in dataclasses.fields(value)}
+    if isinstance(value, dict):
+        return {str(key): _plain(item, prose) for key, item in value.items()}
+    if isinstance(value, list | tuple | np.ndarray):
+        return [_plain(item, prose) for item in value]
+    return value.item() if isinstance(value, np.generic) else str(value) if isinstance(value, str) else value

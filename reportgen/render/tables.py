@@ -1,0 +1,65 @@
+"""A table as data, which a template fills in, the page shows and the workbook stores."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+
+from reportgen.render.numbers import Number
+
+ROWS_ON_PAGE = 120  # laying out long tables is slow, and the workbook has every row
+
+
+@dataclass
+class Row:
+    cells: list[object]
+    style: str = ""
+    """total, marked, sub or heading."""
+
+
+@dataclass
+class Table:
+    """With `by_row`, each row is one measure and shares a precision; otherwise each column does."""
+
+    title: str
+    headings: Sequence[str]
+    by_row: bool = False
+    groups: Sequence[tuple[str, int]] = ()
+    """Headings above the headings, each with the number of columns that it spans."""
+    page_only: Sequence[int] = ()
+    """Columns that mean nothing in the workbook, such as page numbers."""
+    rows: list[Row] = field(default_factory=list)
+    number: int | None = None
+
+    def add(self, *cells: object, style: str = "") -> None:
+        """A list among the cells is spread over several columns."""
+        flat = [cell for given in cells for cell in (given if isinstance(given, list) else [given])]
+        if style != "heading" and len(flat) != len(self.headings):
+            raise ValueError(f"a row of {self.title!r} has {len(flat)} cells for {len(self.headings)} headings")
+        self.rows.append(Row(flat, style))
+
+    def is_numeric(self, column: int) -> bool:
+        return any(isinstance(cell, Number) for row in self.rows for cell in row.cells[column : column + 1])
+
+    @property
+    def evened(self) -> list[Row]:
+        """The rows, with one precision for numbers of one kind that are read together."""
+        rows = [Row(list(row.cells), row.style) for row in self.rows]
+        peers: dict[tuple[int, str], list[tuple[Row, int, Number]]] = {}
+        for index, row in enumerate(rows):
+            for column, cell in enumerate(row.cells):
+                if isinstance(cell, Number):
+                    peers.setdefault((index if self.by_row else column, cell.kind), []).append((row, column, cell))
+        for group in peers.values():
+            places = _common_places([number for _, _, number in group])
+            for row, column, number in group:
+                row.cells[column] = replace(number, places=places)
+        return rows
+
+    @property
+    def on_page(self) -> list[Row]:
+        return self.evened[:ROWS_ON_PAGE]
+
+
+def _common_places(numbers: list[Number]) -> int:
+    """The most that any needs; but one tiny share does not stretch a whole column of large ones."""
+    wanted = sorted(number.places for number in numbers if number.value) or [numbers[0].places]
+    return min(wanted[-1], wanted[len(wanted) // 2] + 1) if numbers[0].kind == "percent" else wanted[-1]

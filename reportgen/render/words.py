@@ -1,0 +1,40 @@
+"""The user's nouns and verb, completed by the rules of English where only one form is given."""
+
+import re
+
+from reportgen.config.presentation import Words
+
+
+def completed(words: Words, defaults: dict[str, str]) -> dict[str, str]:
+    """Each word also comes capitalised, as `Subjects`, for the start of a sentence."""
+    forms = dict(defaults)
+    for one, many in (("subject", "subjects"), ("event", "events")):
+        singular, plural = getattr(words, one), getattr(words, many)
+        if singular or plural:
+            forms |= {one: singular or _singular(plural), many: plural or _plural(singular)}
+    if words.action:
+        forms |= {"action": words.action, "acting": _gerund(words.action)}
+    if words.acting:
+        forms["acting"] = words.acting
+    return forms | {key.capitalize(): word[:1].upper() + word[1:] for key, word in forms.items()}
+
+
+def _plural(noun: str) -> str:
+    if not re.search(r"[A-Za-z]$", noun):
+        return noun
+    if re.search(r"[^aeiou]y$", noun):
+        return noun[:-1] + "ies"
+    return noun + ("es" if re.search(r"(s|x|z|ch|sh)$", noun) else "s")
+
+
+def _singular(noun: str) -> str:
+    return re.sub(r"ies$", "y", noun) if noun.endswith("ies") else re.sub(r"(?:(?<=ss|ch|sh)e)?s$", "", noun)
+
+
+def _gerund(phrase: str) -> str:
+    verb, space, rest = phrase.partition(" ")
+    if not re.fullmatch(r"[A-Za-z-]+", verb) or re.search(r"[aeiou].*ing$", verb):
+        return phrase
+    if re.fullmatch(r"[^aeiou]*[aeiou][^aeiouwxy]|(re|de|pre|trans)fer|(ad|sub|per)mit", verb):
+        verb += verb[-1]
+    return re.sub(r"(?<=[^eoy])e$", "", verb) + "ing" + space + rest
