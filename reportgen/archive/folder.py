@@ -6,7 +6,7 @@ import uuid
 from collections.abc import Mapping
 from pathlib import Path
 
-from reportgen.archive.manifest import MANIFEST, listed_outputs
+from reportgen.archive.manifest import MANIFEST, edited_outputs, listed_outputs
 from reportgen.errors import OutputError, Problem
 
 ELSEWHERE = "Move it, or build into another folder with --out."
@@ -25,6 +25,9 @@ def check_target(folder: Path, names: list[str]) -> list[str]:
         pdf = folder / "report.pdf"
         if "report.pdf" in ours and pdf.is_file() and b"/ByteRange" in pdf.read_bytes():
             raise OutputError(Problem(str(pdf), "is signed, and a signed report is never replaced.", ELSEWHERE))
+        if edited := edited_outputs(folder):
+            what = "has been changed since reportgen wrote it, and the changes would be lost."
+            raise OutputError(*(Problem(str(folder / name), what, ELSEWHERE) for name in edited))
     except OSError as error:
         raise unwritable(folder, error) from None
     return ours

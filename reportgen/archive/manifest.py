@@ -31,11 +31,23 @@ def manifest(study: Study, edition: Edition, outputs: Mapping[str, bytes]) -> di
     }
 
 
+def edited_outputs(folder: Path) -> list[str]:
+    """The files of the build in this folder that no longer hold what it wrote."""
+    names = [name for name in listed_outputs(folder) if name != MANIFEST and (folder / name).exists()]
+    recorded = json.loads((folder / MANIFEST).read_bytes())["outputs"] if names else {}
+    return [
+        name
+        for name in names
+        if not (folder / name).is_file() or sha256((folder / name).read_bytes()) != recorded[name]["sha256"]
+    ]
+
+
 def listed_outputs(folder: Path) -> list[str]:
     """The files of the build in this folder; none if it holds no manifest of ours."""
     try:
         found = json.loads((folder / MANIFEST).read_bytes())
-        names = [*found["outputs"], MANIFEST] if found["generator"]["name"] == "reportgen" else []
-    except (FileNotFoundError, IsADirectoryError, ValueError, KeyError, TypeError):
+        hashed = [name for name in found["outputs"] if found["outputs"][name]["sha256"]]
+        names = [*hashed, MANIFEST] if found["generator"]["name"] == "reportgen" else []
+    except (FileNotFoundError, IsADirectoryError, ValueError, LookupError, TypeError):
         return []
     return [name for name in names if isinstance(name, str) and name == Path(name).name and name not in ("", "..")]

@@ -2,9 +2,11 @@
 
 from typing import Any, ClassVar, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, field_validator, model_validator
 
 from reportgen.config.fields import Number, Settings, Share
+
+ROUNDING = 1e-12  # a value that is on its limit must not breach it through floating-point error
 
 
 class _Levels(Settings):
@@ -32,9 +34,20 @@ class Ceiling(_Levels):
         return self
 
     def breached(self, value: float) -> str | None:
-        if self.red is not None and value > self.red:
+        if self.red is not None and value > self.red + ROUNDING:
             return "red"
-        return "amber" if self.amber is not None and value > self.amber else None
+        return "amber" if self.amber is not None and value > self.amber + ROUNDING else None
+
+
+class ShareCeiling(Ceiling):
+    """A ceiling on a share of rows. A limit of 5, meant as 5%, could never be breached, so it is refused."""
+
+    @field_validator("amber", "red")
+    @classmethod
+    def _is_a_share(cls, limit: float | None) -> float | None:
+        if limit is not None and limit > 1:
+            raise ValueError(f"expected a share from 0 to 1. For {limit:g} percent, write {limit:g}%")
+        return limit
 
 
 class Floor(_Levels):
@@ -52,9 +65,9 @@ class Floor(_Levels):
         return self
 
     def breached(self, value: float) -> str | None:
-        if self.red is not None and value < self.red:
+        if self.red is not None and value < self.red - ROUNDING:
             return "red"
-        return "amber" if self.amber is not None and value < self.amber else None
+        return "amber" if self.amber is not None and value < self.amber - ROUNDING else None
 
 
 class Range(_Levels):
@@ -74,9 +87,10 @@ class Range(_Levels):
         return self
 
     def breached(self, value: float) -> str | None:
-        if self.red and not self.red[0] <= value <= self.red[1]:
-            return "red"
-        return "amber" if self.amber and not self.amber[0] <= value <= self.amber[1] else None
+        for level, pair in (("red", self.red), ("amber", self.amber)):
+            if pair and not pair[0] - ROUNDING <= value <= pair[1] + ROUNDING:
+                return level
+        return None
 
 
 Limits = Ceiling | Floor | Range
@@ -91,7 +105,7 @@ class Policy(Settings):
     """Observed over expected events (O/E)."""
     calibration_slope: Range = Range(amber=(0.9, 1.1), red=(0.8, 1.2))
     """The calibration slope."""
-    data_quality: Ceiling = Ceiling(amber=0.01, red=0.05)
+    data_quality: ShareCeiling = ShareCeiling(amber=0.01, red=0.05)
     """The share of rows that are unusable."""
     significance: Share = 0.01
     """A breach counts only when its p-value is below this."""

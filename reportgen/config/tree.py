@@ -5,6 +5,7 @@ schema converts it.
 """
 
 import codecs
+import re
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any, Self, TypeAlias
@@ -16,6 +17,8 @@ from reportgen.errors import ConfigError, Problem, quoted
 MAX_BYTES = 256 * 1024
 MAX_DEPTH = 20
 MAX_VALUES = 50_000  # after aliases are expanded
+# Text copied from a web page has no-break spaces, which YAML does not take for indentation or for the gap after a mark.
+PASTED_SPACES = re.compile(r"(?:^|(?<=[:,])|(?<=^-)|(?<=\s-))[ \xa0]+", re.MULTILINE)
 
 
 class Text(str):
@@ -56,7 +59,7 @@ def from_python(value: Any, depth: int = 0) -> Tree:
 
 def read_tree(file: Path, problems: list[Problem]) -> Tree:
     """Parse one file. Repeated keys join `problems`, so that they are reported with all the other errors."""
-    source = read_text(file, MAX_BYTES)
+    source = PASTED_SPACES.sub(lambda spaces: " " * len(spaces[0]), read_text(file, MAX_BYTES))
     try:
         return _Builder(file, yaml.parse(source, Loader=yaml.SafeLoader), problems).document()
     except yaml.MarkedYAMLError as error:
@@ -90,6 +93,8 @@ def _syntax_problem(file: Path, source: str, error: yaml.MarkedYAMLError) -> Pro
     text = "".join(source.splitlines()[line : line + 1])
     if "\t" in text:
         mend = "Use spaces, not tabs."
+    elif text.startswith("```"):
+        mend = "Remove the lines of backticks, which belong to Markdown."
     elif "\\" in text and "double-quoted" in (error.context or ""):
         mend = "Put a Windows path in single quotes, or write it with forward slashes."
     elif error.context_mark and error.context_mark.line != line:

@@ -74,8 +74,8 @@ def _cumulative(draws: Floats) -> Floats:
 
 
 def _interpolate(x: Floats, y: Floats, at: float | Floats) -> Floats:
-    """For each row, y where x first reaches `at`, which is above 0."""
+    """For each row, y where x first reaches `at`, which is above 0. Falling short by a rounding error counts."""
     target = np.minimum(np.broadcast_to(at, len(x)), 1.0)
-    rows, after = np.arange(len(x)), (x < target[:, None]).sum(axis=1)
+    rows, after = np.arange(len(x)), (x < target[:, None] * (1 - 1e-12)).sum(axis=1)
     x0, x1, y0, y1 = x[rows, after - 1], x[rows, after], y[rows, after - 1], y[rows, after]
     return np.asarray(y0 + (y1 - y0) * (target - x0) / (x1 - x0))

@@ -62,7 +62,7 @@ def nearest_boundaries(cumulative: Floats, shares: Floats) -> np.ndarray:
     later = np.minimum(np.searchsorted(cumulative, targets), len(cumulative) - 1)
     earlier = np.maximum(later - 1, 0)
     earlier_is_nearer = targets - cumulative[earlier] < cumulative[later] - targets - TIE * cumulative[-1]
-    return np.where(earlier_is_nearer, earlier, later)
+    return np.asarray(np.where(earlier_is_nearer, earlier, later))
 
 
 def _cell_reaching(tally: Tally, gain: float) -> int:

@@ -50,7 +50,7 @@ def calibration_line(tally: Tally) -> Line:
 
 
 def _unfittable(tally: Tally) -> Undefined | None:
-    if len(tally) == 1:
+    if logit(tally.scores[0]) == logit(tally.scores[-1]):
         return Undefined.CONSTANT_SCORE
     events, others = np.flatnonzero(tally.events.weight), np.flatnonzero(tally.non_events.weight)
     return Undefined.SEPARATED if events[-1] <= others[0] or others[-1] <= events[0] else None
@@ -59,19 +59,22 @@ def _unfittable(tally: Tally) -> Undefined | None:
 def _fit(tally: Tally, free_slope: bool) -> list[Estimate]:
     """Maximum likelihood with sandwich variances. A coarse tally gives the start, so a large one needs few steps."""
     coefficients: Floats | None = np.array([logit(tally.base_rate), 0.0] if free_slope else [0.0])
+    # Measured from the middle, since the equations of nearly constant probabilities are otherwise all rounding error.
+    centre = float(logit(tally.scores[np.searchsorted(tally.flagged, tally.total.weight / 2)])) if free_slope else 0.0
     if len(tally) > 10 * WARM_START_CELLS and not _unfittable(coarse := tally.coarsened(WARM_START_CELLS)):
-        warm = _Likelihood(coarse, free_slope).maximum(coefficients)
+        warm = _Likelihood(coarse, free_slope, centre).maximum(coefficients)
         coefficients = coefficients if warm is None else warm
-    likelihood = _Likelihood(tally, free_slope)
+    likelihood = _Likelihood(tally, free_slope, centre)
     if (coefficients := likelihood.maximum(coefficients)) is None:
         return [Estimate.undefined(Undefined.NO_FIT)] * 2
-    variances = likelihood.sandwich(coefficients).diagonal()
-    return [Estimate.normal(value, variance) for value, variance in zip(coefficients, variances, strict=True)]
+    back = np.array([[1.0, -centre], [0.0, 1.0]]) if free_slope else np.eye(1)
+    values, variances = back @ coefficients, (back @ likelihood.sandwich(coefficients) @ back.T).diagonal()
+    return [Estimate.normal(value, variance) for value, variance in zip(values, variances, strict=True)]
 
 
 class _Likelihood:
-    def __init__(self, tally: Tally, free_slope: bool) -> None:
-        self.tally, self.x, self.free_slope = tally, logit(tally.scores), free_slope
+    def __init__(self, tally: Tally, free_slope: bool, centre: float) -> None:
+        self.tally, self.x, self.free_slope = tally, logit(tally.scores) - centre, free_slope
 
     def maximum(self, start: Floats | None) -> Floats | None:
         """Newton's method; a step that would lower the likelihood is halved."""

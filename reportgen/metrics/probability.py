@@ -98,13 +98,14 @@ def hosmer_lemeshow(groups: Tally) -> Test:
     """sum((N p - D)² / (N p (1-p))) over groups whose scores are their mean probabilities (Hosmer and Lemeshow 1980).
 
     It has as many degrees of freedom as groups, since these data were not used for fitting. With weights, N is each
-    group's effective size. Groups whose mean probability is 0 or 1 have no variance and are left out.
+    group's effective size. A group whose mean probability is 0 or 1 has no variance: it is left out if its outcomes
+    bear that out, and otherwise clipped as in log loss, which rejects the fit.
     """
     terms = []
-    for index, p in enumerate(groups.scores):
-        if EPSILON < p < 1 - EPSILON:
-            events, non_events = groups.events.cell(index), groups.non_events.cell(index)
-            observed = events.weight / (events + non_events).weight
+    for index, p in enumerate(np.clip(groups.scores, EPSILON, 1 - EPSILON)):
+        events, non_events = groups.events.cell(index), groups.non_events.cell(index)
+        observed = events.weight / (events + non_events).weight
+        if (p, observed) not in ((EPSILON, 0), (1 - EPSILON, 1)):
             terms.append(effective_size(events, non_events) * (p - observed) ** 2 / (p * (1 - p)))
     if not terms:
         return Test.undefined(Undefined.NO_VARIANCE)

@@ -29,7 +29,7 @@ def isotonic(tally: Tally) -> Remap | None:
         return None
     fitted = isotonic_map(tally, isotonic_blocks(tally))
     low, high = tally.base_rate / tally.events.total.rows / 2, (1 - tally.base_rate) / tally.non_events.total.rows / 2
-    return lambda scores: np.clip(fitted(scores), low, 1 - high)
+    return lambda scores: np.clip(fitted(scores).round(12), low, 1 - high)  # so that equal rates tie across folds
 
 
 METHODS: dict[str, Method] = {"logistic": logistic, "isotonic": isotonic}
