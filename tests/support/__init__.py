@@ -1,0 +1,1 @@
+"""Inputs and shortcuts that several folders of tests share."""

@@ -1,0 +1,41 @@
+"""The examples hold what their text says, and laying them out costs no one a file."""
+
+import hashlib
+import json
+
+import pandas as pd
+import pytest
+
+import reportgen
+from reportgen.demo.setup import RECORD, write_examples
+
+
+@pytest.fixture
+def configs(tmp_path):
+    return write_examples(tmp_path)
+
+
+def test_out_of_time_the_ranking_holds_and_brokers_raise_the_level(configs, tmp_path):
+    cards, campaign = (reportgen.evaluate(config) for config in configs)
+    assert [check["id"] for check in cards["checks"] if check["status"] != "green"] == ["calibration_level"]
+    assert (cards.status, campaign.status) == ("amber", "green")
+    rows = pd.read_csv(tmp_path / "data/cards/out_of_time.csv").dropna(subset=["default", "pd"])
+    sums = rows.groupby(rows.channel == "Broker")[["default", "pd"]].sum()
+    assert (sums["default"] / sums["pd"]).tolist() == pytest.approx([1, 2], rel=0.1)
+
+
+def test_an_edited_file_is_never_overwritten(configs, tmp_path):
+    configs[0].write_text("title: Mine")
+    configs[1].unlink()
+    with pytest.raises(reportgen.OutputError, match=r"card-default\.yaml: differs from the demo's file"):
+        write_examples(tmp_path)
+    assert (configs[0].read_text(), configs[1].exists()) == ("title: Mine", False)
+
+
+def test_a_file_of_an_older_demo_is_replaced(configs, tmp_path):
+    data = tmp_path / "data/campaign.csv"
+    current = data.read_bytes()
+    data.write_bytes(b"older")
+    (tmp_path / RECORD).write_text(json.dumps({"data/campaign.csv": hashlib.sha256(b"older").hexdigest()}))
+    assert write_examples(tmp_path) == configs
+    assert data.read_bytes() == current
