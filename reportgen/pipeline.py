@@ -117,7 +117,7 @@ def rendered(report: Report, formats: Iterable[str], progress: Progress) -> dict
         RESOLVED: as_json(resolved(study.config)),
         BASELINE: as_json(baseline(study)),
     }
-    makers = {
+    makers: dict[str, Callable[[], bytes]] = {
         "html": report.html,
         "xlsx": report.xlsx,
         "pdf": lambda: report.pdf({"results.json": files["results.json"]}),

@@ -1,5 +1,6 @@
 """The list of commands."""
 
+import gc
 import io
 import sys
 from typing import Annotated
@@ -32,4 +33,5 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):  # a narrow locale, as under cron, must not stop a command
             stream.reconfigure(errors="backslashreplace")
+    gc.set_threshold(200_000, 20, 20)  # page layout makes millions of objects that all stay alive
     app(prog_name="reportgen")

@@ -4,6 +4,7 @@ import io
 import re
 import threading
 import warnings
+from typing import Any
 
 import matplotlib
 
@@ -12,7 +13,7 @@ from reportgen.figures.frame import framed
 from reportgen.figures.layers import paint
 from reportgen.figures.theme import Theme
 
-_SETTINGS = {"svg.fonttype": "none", "svg.hashsalt": "reportgen", "font.family": "DejaVu Sans"}
+_SETTINGS: Any = {"svg.fonttype": "none", "svg.hashsalt": "reportgen", "font.family": "DejaVu Sans"}
 _NO_METADATA = dict.fromkeys(("Date", "Creator", "Format", "Type"))
 _LOCK = threading.Lock()  # matplotlib's settings and caches are global
 

@@ -19,6 +19,7 @@ POINTS_PER_MM = 72 / 25.4
 GUTTER = 7.0  # millimetres between charts that stand side by side
 STRIP = 30.0  # points for the counts beneath a plot
 KEY_SYMBOL = 20.0
+KEY_ROW = LEADING + 3
 
 
 @dataclass
@@ -74,16 +75,19 @@ def framed(chart: Chart, theme: Theme) -> Frame:
     right = wide - max(4.0, lettering.width(x.labels[-1]) / 2 + 1 if x.labels and chart.x.names is None else 0)
     bottom = 15 + (13 if chart.x.label else 0) + (STRIP if chart.beneath else 0)
     key = _key_rows(chart, lettering, wide)
-    above = 6 + (LEADING + 3) * (len(key) + bool(chart.y.label))
-    high = (
-        bottom + (right - left) + above + chart.extra_height * POINTS_PER_MM
-        if chart.square
-        else chart.height * POINTS_PER_MM
-    )
+    # The key goes beside the y title or under the plot, so that plots that stand side by side start level.
+    key_width = max((at + KEY_SYMBOL + lettering.width(label) for row in key for at, label, _ in row), default=0)
+    key_on_top = len(key) == 1 and lettering.width(chart.y.label) + 14 + key_width < right
+    under = 0 if key_on_top else KEY_ROW * len(key)
+    bottom += under
+    above = 6 + KEY_ROW * bool(chart.y.label or key_on_top)
+    high = chart.height * POINTS_PER_MM + under
+    if chart.square:
+        high = bottom + (right - left) + above + chart.extra_height * POINTS_PER_MM
     figure.set_size_inches(wide / 72, high / 72)
     frame = Frame(figure, lettering, theme, x, y, (left, bottom, right, high - above))
-    _draw_key(frame, key, high)
-    _draw_axes(frame, chart, wide)
+    _draw_key(frame, key, (right - key_width, high - 7) if key_on_top else (0, under - 7))
+    _draw_axes(frame, chart, wide, under)
     return frame
 
 
@@ -113,11 +117,11 @@ def _key_rows(chart: Chart, lettering: Lettering, wide: float) -> list[list[tupl
     return rows
 
 
-def _draw_key(frame: Frame, rows: list[list[tuple[float, str, Layer]]], high: float) -> None:
+def _draw_key(frame: Frame, rows: list[list[tuple[float, str, Layer]]], corner: tuple[float, float]) -> None:
     for index, row in enumerate(rows):
-        y = high - 6 - index * (LEADING + 3)
-        for x, label, layer in row:
-            pen = frame.theme.pen(layer.style)
+        y = corner[1] - index * KEY_ROW
+        for offset, label, layer in row:
+            x, pen = corner[0] + offset, frame.theme.pen(layer.style)
             if layer.kind == "bars":
                 frame.block((x + 4, y - 3.5, x + 16, y + 3.5), pen.colour)
             if layer.kind == "line" or layer.options.get("joined"):
@@ -127,7 +131,7 @@ def _draw_key(frame: Frame, rows: list[list[tuple[float, str, Layer]]], high: fl
             frame.lettering.write(x + KEY_SYMBOL, y, label)
 
 
-def _draw_axes(frame: Frame, chart: Chart, wide: float) -> None:
+def _draw_axes(frame: Frame, chart: Chart, wide: float, under: float) -> None:
     left, bottom, right, top = frame.plot
     write, grid, spine = frame.lettering.write, Pen(GRID, 0.5), Pen("#8A929A", 0.6)
     base = bottom - (STRIP if chart.beneath else 0)
@@ -146,6 +150,6 @@ def _draw_axes(frame: Frame, chart: Chart, wide: float) -> None:
         half = frame.lettering.width(label) / 2
         write(min(max(x, half), wide - half), base - 9, label, "center", MUTED)
     if chart.x.label:
-        write(right, 6, frame.lettering.shortened(chart.x.label, right), "right", MUTED)
+        write(right, under + 6, frame.lettering.shortened(chart.x.label, right), "right", MUTED)
     if chart.y.label:
         write(0, top + 12, frame.lettering.shortened(chart.y.label, wide), colour=MUTED)

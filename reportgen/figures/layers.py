@@ -66,7 +66,7 @@ def _within(frame: Frame, x: Floats, y: Floats) -> tuple[Floats, Floats]:
 def _band(frame: Frame, layer: Layer) -> Floats:
     assert layer.low is not None
     upper, lower = frame.at(layer.x, layer.y), frame.at(layer.x, layer.low)
-    known = np.isfinite(upper + lower).all(axis=1)
+    known = np.isfinite((upper + lower).sum(axis=1))
     for start, end in pairwise([*run_starts(known), len(known)]):
         if known[start]:
             outline = np.concatenate((upper[start:end], lower[start:end][::-1]))
@@ -134,7 +134,7 @@ def _shade(frame: Frame, layer: Layer) -> Floats:
     y = layer.y if len(layer.y) else np.array([frame.y.low, frame.y.high])
     (left, bottom), (right, top) = frame.at(x, y)
     frame.block((left, bottom, right, top), "#EEF0F2", zorder=0.2)
-    return np.array([(left + right) / 2, top - LEADING * 1.5]) + np.array([(-0.1, 0), (0.1, 0)])
+    return np.array([((left + right) / 2 + step, top - LEADING * 1.5) for step in (-0.1, 0.1)])
 
 
 def _mark(frame: Frame, layer: Layer) -> Floats:

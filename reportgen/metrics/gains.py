@@ -21,7 +21,7 @@ class Stop:
 
 def gain_values(tally: Tally, depths: float | Floats) -> Floats:
     flagged = tally.flagged
-    return _from_origin(np.asarray(depths) * flagged[-1], flagged, tally.caught) / tally.caught[-1]
+    return _from_origin(np.asarray(depths) * flagged[-1], flagged, tally.caught) / float(tally.caught[-1])
 
 
 def gain_at(tally: Tally, resamples: Resamples, depth: float) -> Estimate:

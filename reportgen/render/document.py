@@ -29,9 +29,9 @@ class Part:
     section: Section[Any]
     anchor: str
     number: int | None
-    title: Markup = Markup()
-    takeaway: Markup = Markup()
-    html: Markup = Markup()
+    title: Markup = field(default_factory=Markup)
+    takeaway: Markup = field(default_factory=Markup)
+    html: Markup = field(default_factory=Markup)
     figures: list[Figure] = field(default_factory=list)
     tables: list[Table] = field(default_factory=list)
 

@@ -16,9 +16,11 @@ from reportgen.analysis.performance import Performance
 from reportgen.config.schema import Config
 from reportgen.errors import ConfigError, Problem, did_you_mean
 from reportgen.figures.chart import Axis, Chart
+from reportgen.metrics.estimate import Estimate
 from reportgen.render import numbers
+from reportgen.render.fitting import fit, is_breakable
 from reportgen.render.markdown import markdown
-from reportgen.render.tables import Table
+from reportgen.render.tables import Table, plain
 from reportgen.render.words import completed
 
 TEMPLATES = Path(__file__).parent.parent / "templates"
@@ -34,7 +36,6 @@ def environment(config: Config) -> jinja2.Environment:
         autoescape=True,
         undefined=jinja2.StrictUndefined,
         extensions=["jinja2.ext.do"],
-        trim_blocks=True,
         lstrip_blocks=True,
     )
     words: dict[str, str] = {}
@@ -47,10 +48,11 @@ def environment(config: Config) -> jinja2.Environment:
         return sentence(singular if number == 1 else plural, **{"n": env.filters["count"](number)} | values)
 
     env.globals |= {"_": sentence, "ngettext": counted, "config": config}
-    env.globals |= {"Table": Table, "Chart": Chart, "Axis": Axis}
+    env.globals |= {"Table": Table, "Chart": Chart, "Axis": Axis, "fit": fit}
     defaults: Any = env.get_template("macros/words.html").module
     words |= completed(config.words, {key: plain(word) for key, word in defaults.words.items()})
     env.filters |= _filters(numbers.Style(config.language, plain(defaults.to)))
+    env.tests["breakable"] = is_breakable
     env.tests["figure"] = lambda value: isinstance(value, numbers.Number)
     return env
 
@@ -60,11 +62,6 @@ def load_libraries(env: jinja2.Environment, **shared: object) -> None:
     env.globals |= shared
     for name in LIBRARIES:
         env.globals[name] = env.get_template(f"macros/{name}.html").module
-
-
-def plain(text: object) -> str:
-    """Rendered text without its markup, for places that are not HTML."""
-    return text.striptags() if isinstance(text, Markup) else str(text)
 
 
 def _filters(style: numbers.Style) -> dict[str, Any]:
@@ -79,7 +76,7 @@ def _filters(style: numbers.Style) -> dict[str, Any]:
 
     def score(value: float) -> numbers.Number:
         places = min(numbers.places_for(value, 3, 0, 8), numbers.exact_places(value))
-        return numbers.Number(numbers.Estimate(value), "score", places, style)
+        return numbers.Number(Estimate(value), "score", places, style)
 
     def listed(items: Any) -> Markup:
         return Markup(format_list([escape(item) for item in items], locale=british))
@@ -91,7 +88,6 @@ def _filters(style: numbers.Style) -> dict[str, Any]:
         "markdown": markdown,
         "plain": plain,
         "date": lambda day: format_date(day, "long", locale=british),
-        "longest_word": lambda text: max(map(len, text.split()), default=0),
     }
 
 

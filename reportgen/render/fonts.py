@@ -52,9 +52,10 @@ def stack(used: tuple[Face, ...]) -> str:
     return ", ".join([*(f"'{family}'" for family in dict.fromkeys(face.family for face in used)), "sans-serif"])
 
 
-def embedded(face: Face, text: str) -> Embedded:
+def embedded(face: Face, text: str, kerned: bool = True) -> Embedded:
+    """Cutting down the kerning is most of the cost."""
     options = subset.Options(layout_features=["kern", "tnum", "lnum", "ccmp", "mark"], hinting=False)
-    options.drop_tables += ["FFTM", "BASE", "meta"]
+    options.drop_tables += ["FFTM", "BASE", "meta", *(() if kerned else ("GPOS", "GSUB", "GDEF"))]
     options.name_IDs = [0, 1, 2, 3, 4, 5, 6, 13, 14]  # with the copyright and licence notices
     font, out = TTFont(face.file, recalcTimestamp=False, recalcBBoxes=False, lazy=True), io.BytesIO()
     subsetter = subset.Subsetter(options)

@@ -64,7 +64,7 @@ class Page:
 
     def for_screen(self) -> str:
         """A browser does not, so each chart carries the few characters that it needs."""
-        rules = self._font_rules(self._regular, self._chart_text) if self._charts else ""
+        rules = self._font_rules(self._regular, self._chart_text, kerned=False) if self._charts else ""
         return self._filled([chart.replace("</style>", rules + "</style>", 1) for chart in self._charts])
 
     def _filled(self, charts: list[str]) -> str:
@@ -73,5 +73,6 @@ class Page:
             slots, lambda n: 'src="' + data_uri("image/svg+xml", charts[int(n[1])].encode()), self._with_fonts
         )
 
-    def _font_rules(self, faces: list[fonts.Face], text: str) -> str:
-        return self.env.get_template("css/fonts.css").render(fonts=[fonts.embedded(face, text) for face in faces])
+    def _font_rules(self, faces: list[fonts.Face], text: str, kerned: bool = True) -> str:
+        embedded = [fonts.embedded(face, text, kerned) for face in faces]
+        return self.env.get_template("css/fonts.css").render(fonts=embedded)

@@ -139,15 +139,22 @@ def filters(style: Style) -> dict[str, Callable[..., Any]]:
         scale = 100 if kind == "percent" else 1
         return made(given, kind, lambda _: min(exact_places(round(given * scale, 10)), 8))
 
-    return {
-        "count": lambda given: made(given, "count", lambda v: 0 if v is None or v >= 1000 or v == round(v) else 1),
-        "num": lambda given, places=3, limits=(): made(given, "number", lambda _: places, limits),
-        "sig": lambda given, digits=3, least=0: made(given, "number", lambda v: places_for(v, digits, least, 8)),
-        "times": lambda given, places=2: made(given, "times", lambda _: places),
-        "pvalue": lambda given, limit=0.01: made(given, "p", lambda _: max(3, exact_places(limit)), (limit, 0.05)),
-        "pct": percent,
-        "stated": stated,
-    }
+    def count(given: Any) -> Number:
+        return made(given, "count", lambda v: 0 if v is None or v >= 1000 or v == round(v) else 1)
+
+    def num(given: Any, places: int = 3, limits: Iterable[float] = ()) -> Number:
+        return made(given, "number", lambda _: places, limits)
+
+    def sig(given: Any, digits: int = 3, least: int = 0) -> Number:
+        return made(given, "number", lambda v: places_for(v, digits, least, 8))
+
+    def times(given: Any, places: int = 2) -> Number:
+        return made(given, "times", lambda _: places)
+
+    def pvalue(given: Any, limit: float = 0.01) -> Number:
+        return made(given, "p", lambda _: max(3, exact_places(limit)), (limit, 0.05))
+
+    return {"count": count, "num": num, "sig": sig, "times": times, "pvalue": pvalue, "pct": percent, "stated": stated}
 
 
 def cutoff_number(cutoff: float | None, next_score: float | None, higher_is_event: bool, style: Style) -> Number:

@@ -12,8 +12,9 @@ from markupsafe import Markup
 from reportgen.analysis.study import Study
 from reportgen.checks.verdict import Verdict
 from reportgen.render.document import Document
-from reportgen.render.environment import environment, load_libraries, plain
+from reportgen.render.environment import environment, load_libraries
 from reportgen.render.results import Prose, results_tree
+from reportgen.render.tables import plain
 from reportgen.sections.base import Section
 from reportgen.version import __version__
 

@@ -2,6 +2,9 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from typing import Any
+
+from markupsafe import Markup
 
 from reportgen.render.numbers import Number
 
@@ -24,20 +27,39 @@ class Table:
     by_row: bool = False
     groups: Sequence[tuple[str, int]] = ()
     """Headings above the headings, each with the number of columns that it spans."""
+    hidden: Sequence[int] = ()
+    """Columns to drop, such as explanations for which there is no room."""
     page_only: Sequence[int] = ()
     """Columns that mean nothing in the workbook, such as page numbers."""
     rows: list[Row] = field(default_factory=list)
     number: int | None = None
 
+    def __post_init__(self) -> None:
+        self.headings = self._kept(self.headings)
+
+    def _kept(self, cells: Sequence[Any]) -> list[Any]:
+        return [cell for column, cell in enumerate(cells) if column not in self.hidden]
+
     def add(self, *cells: object, style: str = "") -> None:
         """A list among the cells is spread over several columns."""
-        flat = [cell for given in cells for cell in (given if isinstance(given, list) else [given])]
+        flat = self._kept([cell for given in cells for cell in (given if isinstance(given, list) else [given])])
         if style != "heading" and len(flat) != len(self.headings):
             raise ValueError(f"a row of {self.title!r} has {len(flat)} cells for {len(self.headings)} headings")
         self.rows.append(Row(flat, style))
 
-    def is_numeric(self, column: int) -> bool:
-        return any(isinstance(cell, Number) for row in self.rows for cell in row.cells[column : column + 1])
+    @property
+    def numeric(self) -> list[bool]:
+        """For each column, whether it holds numbers."""
+        return [bool(numbers) for numbers in self._numbers()]
+
+    @property
+    def with_intervals(self) -> list[bool]:
+        """For each column, whether it shows intervals beside its values."""
+        return [any(each.show == "full" and each.interval_text for each in numbers) for numbers in self._numbers()]
+
+    def _numbers(self) -> list[list[Number]]:
+        columns = zip(*(row.cells for row in self.rows if row.style != "heading"), self.headings, strict=True)
+        return [[cell for cell in column if isinstance(cell, Number)] for column in columns]
 
     @property
     def evened(self) -> list[Row]:
@@ -63,3 +85,8 @@ def _common_places(numbers: list[Number]) -> int:
     """The most that any needs; but one tiny share does not stretch a whole column of large ones."""
     wanted = sorted(number.places for number in numbers if number.value) or [numbers[0].places]
     return min(wanted[-1], wanted[len(wanted) // 2] + 1) if numbers[0].kind == "percent" else wanted[-1]
+
+
+def plain(text: object) -> str:
+    """Rendered text without its markup, for places that are not HTML."""
+    return text.striptags() if isinstance(text, Markup) else str(text)

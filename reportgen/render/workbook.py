@@ -9,9 +9,8 @@ from typing import Any
 
 import xlsxwriter
 
-from reportgen.render.environment import plain
 from reportgen.render.numbers import Number
-from reportgen.render.tables import Table
+from reportgen.render.tables import Table, plain
 
 FIRST_ROW = 2
 

@@ -119,9 +119,17 @@ class Calibration(Section[CalibrationOptions]):
 
     @property
     def best_passes(self) -> bool:
-        """Whether the best recalibration brings level and slope within their limits."""
-        policy, tests = self.study.config.policy, (checks.calibration_level, checks.calibration_slope)
-        return bool(self.best and all(test(self.best.after, policy).status == Status.GREEN for test in tests))
+        return bool(self.best and self._passes(self.best))
+
+    @property
+    def baseline_fit_fails(self) -> bool:
+        passed = [self._passes(each) for each in self.recalibrations if each.fitted_on]
+        return bool(passed) and not any(passed)
+
+    def _passes(self, candidate: Recalibrated) -> bool:
+        """Whether it brings level and slope within their limits."""
+        tests = (checks.calibration_level, checks.calibration_slope)
+        return all(test(candidate.after, self.study.config.policy).status == Status.GREEN for test in tests)
 
     @property
     def answer(self) -> str:

@@ -1,5 +1,6 @@
 """Why accuracy and AUC flatter a model of rare events, and how precision moves with the base rate."""
 
+import math
 from collections.abc import Iterator
 from functools import cached_property
 
@@ -32,7 +33,7 @@ class Imbalance(Section[ImbalanceOptions]):
         if one.ks_cutoff.value is None:
             return []
         observed = one.tally.base_rate
-        rounded = (float(f"{rate:.0e}") for rate in (observed / 5, observed * 5))
+        rounded = (_round(rate) for rate in (observed / 5, observed * 5))
         others = self.options.base_rates or [*(rate for rate in rounded if rate < 0.35), 0.5]
         at = {
             rate: Performance(one.dataset, one.model, Slice(one.tally.at_base_rate(rate), one.rows), False)
@@ -53,3 +54,9 @@ class Imbalance(Section[ImbalanceOptions]):
             for rate, each, matrix in self.scenarios
         ]
         yield under(self.study.focus, "base_rates"), rows
+
+
+def _round(rate: float) -> float:
+    """The nearest of 1, 2 and 5 times a power of ten."""
+    power = math.floor(math.log10(rate))
+    return min((float(f"{step}e{power}") for step in (1, 2, 5, 10)), key=lambda near: abs(math.log(near / rate)))

@@ -1,0 +1,71 @@
+"""Choose a table's type size and spacing so that it fits its width, whatever the numbers in it."""
+
+import unicodedata
+from dataclasses import dataclass
+
+from reportgen.render.numbers import Number
+from reportgen.render.tables import Table, plain
+
+TEXT_WIDTH = 490.0  # points, on the narrower of the two papers
+INTERVAL_SIZE = 0.89  # relative to the table's type, as in css/base.css
+LONGEST_WORD = 7.5  # ems; a longer word may be broken
+WIDEST_GAP = 10.0
+# Type size, the least gap between columns, and whether intervals go under their values; most readable first.
+CHOICES = ((9.0, 8.0, False), (8.4, 6.0, False), (9.0, 8.0, True), (8.4, 5.0, True), (7.6, 4.0, True))
+
+
+@dataclass(frozen=True)
+class Fit:
+    size: float
+    gap: float
+    stacked: bool
+
+
+def ems(text: str) -> float:
+    """About how wide a text is in the bundled font."""
+    narrow = sum(char in " .,:()iltjfr" for char in text)
+    wide = sum(char in "%mwMW" for char in text)
+    square = sum(unicodedata.east_asian_width(char) in "WF" for char in text)
+    return 0.51 * len(text) - 0.25 * narrow + 0.3 * wide + 0.49 * square
+
+
+def is_breakable(text: object) -> bool:
+    """Whether it holds a word so long that it must be allowed to break anywhere."""
+    return _longest_word(text) > LONGEST_WORD
+
+
+def fit(table: Table, share: float = 1.0, font_width: float = 1.0) -> Fit:
+    """`share` is the table's part of the text width, and `font_width` how wide the font runs against the bundled."""
+    rows = [row.cells for row in table.on_page if row.style != "heading"]
+    columns, room = list(zip(table.headings, *rows, strict=True)), TEXT_WIDTH * share / font_width
+    for size, least_gap, stacked in CHOICES:
+        needed = sum(_column(column, stacked) for column in columns)
+        gap = (room - needed * size) / len(columns)
+        if gap >= least_gap:
+            return Fit(size, round(min(gap, WIDEST_GAP), 1), stacked)
+    return Fit(round(max((room - 3 * len(columns)) / needed, 5.0), 1), 3.0, True)
+
+
+def _column(cells: tuple[object, ...], stacked: bool) -> float:
+    """The least width: numbers never wrap, and text wraps to about two lines."""
+    numbers = [cell for cell in cells if isinstance(cell, Number)]
+    value = max(
+        (ems(str(each)) * INTERVAL_SIZE if each.show == "interval" else ems(each.value_text) for each in numbers),
+        default=0,
+    )
+    interval = max(
+        (
+            ems(f" ({each.interval_text})") * INTERVAL_SIZE
+            for each in numbers
+            if each.show == "full" and each.interval_text
+        ),
+        default=0,
+    )
+    texts = [cell for cell in cells if not isinstance(cell, Number)]
+    words = min(max(map(_longest_word, texts)) * 1.05, LONGEST_WORD)
+    lines = max((min(ems(plain(text)), 11.0) for text in texts[1:]), default=0)
+    return max(words, lines, value, interval) if stacked else max(words, lines, value) + interval
+
+
+def _longest_word(text: object) -> float:
+    return max(map(ems, plain(text).split()), default=0.0)
