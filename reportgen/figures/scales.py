@@ -68,7 +68,7 @@ def _labels(ticks: list[float], axis: Axis, locale: str) -> list[str]:
     if axis.kind == "percent":
         labels = [format_percent(tick, locale=locale, decimal_quantization=False) for tick in exact]
     elif size >= 1e12 or 0 < size < 1e-7:
-        labels = [f"{tick:.4g}" for tick in ticks]
+        labels = [f"{tick.normalize():e}" if tick else "0" for tick in exact]
     else:
         places = 0 if axis.log else max((-int(tick.normalize().as_tuple().exponent) for tick in exact), default=0)
         pattern = "#,##0" + ("." + "0" * places if places > 0 else "")

@@ -97,7 +97,8 @@ class Number:
         if self.kind == "percent" and value > 0 and (rounded == 0 or value < 1 - 1e-12 < rounded <= 1):
             return "<" + self._text(least, places) if rounded == 0 else ">" + self._text(1 - least, places)
         if abs(value) >= 1e15 or places > 2 * MOST_PLACES:
-            return f"{value:.4g}".replace("-", "−")
+            short = f"{rounded.normalize(_WIDE):e}" if self.kind == "score" and rounded else f"{value:.4g}"
+            return short.replace("-", "−")  # a cut-off keeps every digit that decides which rows it flags
         digits = "#,##0" + ("." + "0" * places if places else "")
         if self.kind == "percent":
             suffix = format_percent(0, locale=self.style.locale).removeprefix("0")
@@ -128,7 +129,11 @@ def filters(style: Style) -> dict[str, Callable[..., Any]]:
 
     def made(given: Any, kind: Kind, places: Callable[[float | None], int], limits: Iterable[float] = ()) -> Number:
         estimate = given if isinstance(given, Estimate) else Estimate(given)
-        return Number(estimate, kind, places(estimate.value), style, limits=tuple(limits))
+        number = Number(estimate, kind, places(estimate.value), style, limits=tuple(limits))
+        if kind == "p":
+            return number
+        figures = (each for each in (estimate.value, estimate.low, estimate.high) if each is not None)
+        return replace(number, places=max(map(number._safe_places, figures), default=number.places))
 
     def percent(given: Any, least: int = 1, limits: Iterable[float] = ()) -> Number:
         """With `least` places, or more where a small share needs them."""

@@ -44,12 +44,18 @@ def export(page: str, created: datetime, attachments: Mapping[str, bytes], custo
     with _LOCK, _complaints() as complaints:
         try:
             document = library.HTML(string=page, url_fetcher=fetcher)
-            pdf: bytes = document.write_pdf(pdf_variant="pdf/a-3a", attachments=files)
+            pdf: bytes = document.write_pdf(pdf_variant="pdf/a-3a", attachments=files, finisher=_uninterpolated)
         except library.urls.FatalURLFetchingError as error:
             what = f"{quoted(error, 200)}, but rendering fetches nothing."
             raise ConfigError(Problem("brand.templates", what, "Embed the file as a data: URI.")) from None
     _refuse(complaints, customised)
     return pdf
+
+
+def _uninterpolated(document: Any, pdf: Any) -> None:
+    """WeasyPrint asks viewers to smooth raster images, such as a logo, which PDF/A forbids."""
+    for item in pdf.objects:
+        getattr(item, "extra", {}).pop("Interpolate", None)
 
 
 def _refuse(complaints: list[str], customised: bool) -> None:
@@ -66,7 +72,7 @@ def _refuse(complaints: list[str], customised: bool) -> None:
 
 
 def _font_advice(char: str) -> str:
-    name = unicodedata.name(char, "")
+    name = unicodedata.name(char, "TANGUT" if unicodedata.category(char) == "Lo" else "")  # the one unnamed script
     if not name:
         return f"U+{ord(char):04X} is not a printable character; remove it from the config or the data."
     if name.startswith(("CJK", "HIRAGANA", "KATAKANA", "HANGUL", "IDEOGRAPHIC", "FULLWIDTH")):

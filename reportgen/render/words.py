@@ -28,13 +28,13 @@ def _plural(noun: str) -> str:
 
 
 def _singular(noun: str) -> str:
-    return re.sub(r"ies$", "y", noun) if noun.endswith("ies") else re.sub(r"(?:(?<=ss|ch|sh)e)?s$", "", noun)
+    return re.sub(r"ies$", "y", noun) if noun.endswith("ies") else re.sub(r"(?:(?<=ss|ch|sh|[ao]x)e)?s$", "", noun)
 
 
 def _gerund(phrase: str) -> str:
     verb, space, rest = phrase.partition(" ")
     if not re.fullmatch(r"[A-Za-z-]+", verb) or re.search(r"[aeiou].*ing$", verb):
         return phrase
-    if re.fullmatch(r"[^aeiou]*[aeiou][^aeiouwxy]|(re|de|pre|trans)fer|(ad|sub|per)mit", verb):
+    if re.fullmatch(r"[^aeiou]*[aeiou][^aeiouwxy]|(re|de|pre|trans)fer|(ad|sub|per)mit|cancel|label", verb.lower()):
         verb += verb[-1]
     return re.sub(r"(?<=[^eoy])e$", "", verb) + "ing" + space + rest

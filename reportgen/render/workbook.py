@@ -25,8 +25,8 @@ class Column:
 
 
 def columns(table: Table, ends: Sequence[str]) -> Iterator[Column]:
-    """`ends` names the two ends of an interval."""
-    rows = table.evened
+    """`ends` names the two ends of an interval, which take their heading from the value that they belong to."""
+    rows, owner = table.evened, ""
     above = [plain(name) for name, span in table.groups for _ in range(span)] or [""] * len(table.headings)
     for index, (group, heading) in enumerate(zip(above, table.headings, strict=True)):
         if index in table.page_only:
@@ -35,10 +35,11 @@ def columns(table: Table, ends: Sequence[str]) -> Iterator[Column]:
         shown = {cell.show for cell in cells if isinstance(cell, Number)}
         name = ": ".join(part for part in (group, plain(heading)) if part)
         if shown != {"interval"}:
+            owner = name
             yield Column(name, [_cell(cell, "value") for cell in cells])
         if shown - {"value"}:
             for end, label in zip(("low", "high"), ends, strict=True):
-                yield Column(f"{name}, {label}", [_cell(cell, end) for cell in cells])
+                yield Column(f"{owner or name}, {label}", [_cell(cell, end) for cell in cells])
 
 
 def _cell(cell: object, part: str) -> tuple[float | str | None, str]:

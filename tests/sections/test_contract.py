@@ -1,0 +1,82 @@
+"""What every section in the registry owes its reader, whatever the data."""
+
+import logging
+import re
+import warnings
+
+import numpy as np
+import pytest
+
+from reportgen.sections.registry import SECTIONS
+from tests.render.reading import built, words
+from tests.support.measuring import leaves, score
+from tests.support.samples import fawcett, grouped, rows, simulated
+
+REQUIRED_OPTIONS = {"text": {"title": "Scope", "body": "The model ranks applications."}}
+WORDS = {"subject": "customer", "event": "responder", "action": "contact"}
+
+USUAL = simulated(1)
+SPREAD = np.linspace(0.01, 0.99, 400)
+HARD = {
+    "no events": (USUAL.assign(y=0), {}),
+    "only events": (USUAL.assign(y=1), {}),
+    "constant score": (grouped((0.1, 30, 270)), {}),
+    "20 rows": (fawcett(), {}),
+    "1 row": (rows([0.3], [1]), {}),
+    "no usable row": (rows([np.nan] * 4, [0, 1, 0, 1]), {}),
+    "perfect": (rows(SPREAD, SPREAD > 0.7), {}),
+    "inverted": (USUAL.assign(p=1 - USUAL.p), {}),
+    "useless": (grouped(*((p / 20, 10, 40) for p in range(1, 13))), {}),
+    "exactly 0 and 1": (grouped((0.0, 25, 200), (1.0, 60, 30)), {}),
+    "0.05% events": (grouped((0.02, 14, 686), (0.001, 9, 9291), (0.0001, 2, 39998)), {}),
+    "weighted": (USUAL, {"weight": "w"}),
+    "lower is event": (USUAL.assign(p=(850 - 550 * USUAL.p).round()), {"models": score("non_event")}),
+    "three datasets": ({"development": USUAL, "test": simulated(2).assign(y=0), "recent": simulated(3, shift=1)}, {}),
+}
+
+FAULTS = {
+    "a missing value": r"\b(?:nan|NaN|None(?! of)|inf|Infinity|Undefined)\b",
+    "a negative zero": r"[-−]0(?:\.0+)?(?![.,]?\d)(?![A-F-])",
+    "a hyphen for a minus": r"(?<![\w%)])-\d",
+    "a plural after 1": r"(?<![\d.,])(?<!to )(?<!band )\b1 (?:customers|responders|non-responders|rows|bands|scores)\b",
+    "an unfilled slot": r"[{}\ue000\ue001]",
+    "a Python object": r"\w\(value=|np\.float|object at 0x|Markup\(",
+    "text escaped twice": r"&(?:amp|lt|gt|#\d+);|</?(?:b|span)\b",
+}
+
+
+def faults(text: str) -> list[str]:
+    return [
+        f"{name}: …{text[max(found.start() - 60, 0) : found.end() + 30]}…"
+        for name, pattern in FAULTS.items()
+        for found in re.finditer(pattern, text)
+    ]
+
+
+@pytest.mark.parametrize(
+    "text", ["AUC nan", "is None.", "to inf", "−0.0", "-0.00%", "1 customers", "of {events}", "slope -1.2"]
+)
+def test_the_search_for_faults_finds_them(text):
+    assert faults(text)
+
+
+@pytest.mark.parametrize("case", HARD)
+def test_every_section_copes(case, tmp_path, caplog, capfd):
+    data, settings = HARD[case]
+    sections = [{name: REQUIRED_OPTIONS[name]} if name in REQUIRED_OPTIONS else name for name in SECTIONS]
+    with warnings.catch_warnings(record=True) as warned, caplog.at_level(logging.WARNING):
+        warnings.simplefilter("always")
+        report = built(tmp_path, data, "html,xlsx", sections=sections, words=WORDS, **settings)
+
+    assert [str(warning.message) for warning in warned] == []
+    assert caplog.messages == []
+    assert tuple(capfd.readouterr()) == ("", "")
+    for name in SECTIONS:
+        heading = words(report.tree.find(f".//*[@id='{name}']//h2"))
+        assert len(report.section(name)) > len(heading) + 20, f"{name} says nothing"
+    reasons = [value for path, value in leaves(report.results).items() if path.endswith(".reason") and value]
+    assert faults(" | ".join([report.text, *report.alt_texts, *report.chart_texts, *reasons])) == []
+    assert all(report.alt_texts)
+    ids = [element.get("id") for element in report.tree.iterfind(".//*[@id]")]
+    assert len(ids) == len(set(ids))
+    assert {link.get("href").removeprefix("#") for link in report.tree.iterfind(".//a[@href]")} <= set(ids)
