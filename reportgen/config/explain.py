@@ -92,7 +92,8 @@ def _describe(detail: ErrorDetails, schema: type[BaseModel]) -> tuple[str, str]:
     if kind in EXPECTED:
         return f"got {got}; expected {EXPECTED[kind]}.", ""
     message = re.sub(r"^\w+ should", "it should", detail["msg"]).replace(" after validation", "")
-    return f"got {got}; {message}.", ""
+    is_share = kind == "less_than" and context["lt"] == 1
+    return f"got {got}; {message}.", "Write a share as 0.3 or 30%." if is_share else ""
 
 
 def _arrived(value: object) -> str:

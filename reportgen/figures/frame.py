@@ -1,7 +1,7 @@
 """The frame of a chart: its key, axis titles, grid and ticks, laid out in points at the final size."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -32,6 +32,8 @@ class Frame:
     x: Scale
     y: Scale
     plot: Box
+    levels: list[float] = field(default_factory=list)
+    """The heights of the rules drawn so far, which values over bars keep clear of."""
 
     def at(self, x: Floats, y: Floats) -> Floats:
         left, bottom, right, top = self.plot
@@ -77,7 +79,7 @@ def framed(chart: Chart, theme: Theme) -> Frame:
     key = _key_rows(chart, lettering, wide)
     # The key goes beside the y title or under the plot, so that plots that stand side by side start level.
     key_width = max((at + KEY_SYMBOL + lettering.width(label) for row in key for at, label, _ in row), default=0)
-    key_on_top = len(key) == 1 and lettering.width(chart.y.label) + 14 + key_width < right
+    key_on_top = chart.width > 0.6 and len(key) == 1 and lettering.width(chart.y.label) + 14 + key_width < right
     under = 0 if key_on_top else KEY_ROW * len(key)
     bottom += under
     above = 6 + KEY_ROW * bool(chart.y.label or key_on_top)

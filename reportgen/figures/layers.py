@@ -13,7 +13,8 @@ from reportgen.metrics.tally import Floats, run_starts
 
 def paint(frame: Frame, chart: Chart) -> None:
     painters = {"shade": _shade, "band": _band, "bars": _bars, "rule": _rule, "line": _line, "points": _points}
-    paths = [(layer, painters.get(layer.kind, _mark)(frame, layer)) for layer in chart.layers]
+    rules_first = sorted(chart.layers, key=lambda layer: layer.kind != "rule")
+    paths = [(layer, painters.get(layer.kind, _mark)(frame, layer)) for layer in rules_first]
     if chart.beneath:
         _counts(frame, *chart.beneath)
     for layer, path in sorted(paths, key=lambda pair: pair[0].kind != "mark"):
@@ -83,9 +84,11 @@ def _bars(frame: Frame, layer: Layer) -> Floats:
         frame.lettering.boxes.append(box)
     tops = _whiskers(frame, layer, Pen("#6C757D" if layer.style == 0 else INK, 0.8))
     pitch = np.diff(tops[:, 0]).min() if len(tops) > 1 else np.inf
-    if layer.texts and max(map(frame.lettering.width, layer.texts)) + 2 < pitch:
+    adrift = np.nanmax(tops[:, 1] - boxes[:, 3], initial=0) > 3 * LEADING  # above a long whisker, a value misleads
+    if layer.texts and not adrift and max(map(frame.lettering.width, layer.texts)) + 2 < pitch:
         for (x, y), text in zip(tops, layer.texts, strict=True):
             if np.isfinite(y):
+                y = max([y, *(level for level in frame.levels if y < level < y + LEADING + 2)])
                 half = frame.lettering.width(text) / 2
                 frame.block((x - half - 1, y + 1.5, x + half + 1, y + LEADING), "white", zorder=2.8)
                 frame.lettering.write(x, y + 6, text, "center")
@@ -126,6 +129,8 @@ def _rule(frame: Frame, layer: Layer) -> Floats:
     path = frame.at(x, y)
     frame.stroke(path, frame.theme.pen(layer.style))
     frame.lettering.avoid(path)
+    if np.isnan(layer.x[0]):
+        frame.levels.append(path[0, 1])
     return path
 
 

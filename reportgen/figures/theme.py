@@ -60,6 +60,7 @@ class Theme:
             "ideal": Pen("#9AA1A8", 0.8, (0, (1, 1.6))),
             "pale": Pen(mixed(main, "#FFFFFF", 0.62)),
             "overall": Pen(accent, 1.1, (0, (4, 1.8))),
+            "other": Pen(mixed(main, "#FFFFFF", 0.5), 1.7),
             "fit": Pen(accent, 1.0),
             "mark": Pen(accent, 0.9),
             "amber": Pen(STATUS["amber"], 0.8, (0, (3, 2.5)), "^"),

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from reportgen.metrics.bootstrap import Resamples, percentile_interval
+from reportgen.metrics.bootstrap import FEW, Resamples, percentile_interval
 from reportgen.metrics.estimate import Estimate, effective_size, lacking, rate, upper_tail, z_score
 from reportgen.metrics.gains import gain_at, nearest_boundaries
 from reportgen.metrics.tally import Integers, Tally, Total
@@ -75,7 +75,9 @@ def band_table(tally: Tally, starts: Integers, resamples: Resamples | None) -> t
             gain = lift = Estimate(None, reason=lacking(tally))
         else:
             gain = gain_at(tally, resamples, share)
-            lift = _lift(event_rate, tally.base_rate, resamples, before, share)
+            lift = event_rate.rescaled(1 / tally.base_rate)
+            if len(starts) == 1 or min(events.rows, non_events.rows) >= FEW:
+                lift = _bootstrapped(lift, resamples, before, share)
         table.append(
             Band(
                 band=index + 1,
@@ -98,9 +100,8 @@ def band_table(tally: Tally, starts: Integers, resamples: Resamples | None) -> t
     return tuple(table)
 
 
-def _lift(event_rate: Estimate, base_rate: float, resamples: Resamples, before: float, share: float) -> Estimate:
-    lift = event_rate.rescaled(1 / base_rate)
-    if not lift.value or share <= before:  # a bootstrap of a band without events would claim certainty
+def _bootstrapped(lift: Estimate, resamples: Resamples, before: float, share: float) -> Estimate:
+    if not lift.value or share <= before:
         return lift
     gained = resamples.gain_at(share) - (resamples.gain_at(before) if before else 0.0)
     return percentile_interval(lift.value, gained / (share - before))

@@ -12,6 +12,7 @@ from reportgen.metrics.tally import Floats, Mass, Tally
 SEED = 20_260_101
 REPLICATES = 1000
 CELLS = 400
+FEW = 5  # with fewer rows of a class than this in a group, its replicates understate the doubt
 LARGEST_DRAW = 1e15  # numpy's Poisson generator refuses means near 2**63
 
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from reportgen.metrics.bootstrap import SEED, percentile_interval, redraw
+from reportgen.metrics.bootstrap import FEW, SEED, percentile_interval, redraw
 from reportgen.metrics.estimate import Estimate, Undefined, lacking, rate
 from reportgen.metrics.ranking import first_maximum
 from reportgen.metrics.tally import Mass, Tally, Total
@@ -66,6 +66,8 @@ def confusion(tally: Tally, cutoff: float, beta: float = 1.0) -> Confusion:
             Undefined.NOBODY_FLAGGED if not edge else no_events,
         ),
     }
+    if 0 < edge < len(tally) and not no_events and min(tp.rows, fp.rows) < FEW:
+        metrics["lift"] = metrics["precision"].rescaled(1 / tally.base_rate)
     return Confusion(
         cutoff, tp.weight, fp.weight, fn.weight, tn.weight, rate(tp + fp, fn + tn), rate(fp + tn, tp + fn), metrics
     )

@@ -63,6 +63,10 @@ class Estimate:
     def below(self, level: float) -> bool:
         return self.high is not None and self.high < level
 
+    def is_apart_from(self, other: "Estimate") -> bool:
+        """Whether the two intervals do not overlap."""
+        return other.low is not None and other.high is not None and (self.above(other.high) or self.below(other.low))
+
 
 def lacking(tally: Tally) -> Undefined | None:
     """What a figure that needs both classes lacks."""

@@ -29,6 +29,9 @@ class Total:
         return self.weight**2 / self.squares if self.squares else 0.0
 
 
+NOBODY = Total(0.0, 0.0, 0.0)
+
+
 @dataclass(frozen=True, eq=False)
 class Mass:
     """A `Total` for each cell. Without sampling weights, the three arrays are one and the same."""

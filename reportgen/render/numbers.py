@@ -96,7 +96,7 @@ class Number:
             return "<\u00a0" + self._text(least, places)
         if self.kind == "percent" and value > 0 and (rounded == 0 or value < 1 - 1e-12 < rounded <= 1):
             return "<" + self._text(least, places) if rounded == 0 else ">" + self._text(1 - least, places)
-        if abs(value) >= 1e15 or places > 2 * MOST_PLACES:
+        if abs(value) >= (1e9 if self.kind == "number" else 1e15) or places > 2 * MOST_PLACES:
             short = f"{rounded.normalize(_WIDE):e}" if self.kind == "score" and rounded else f"{value:.4g}"
             return short.replace("-", "−")  # a cut-off keeps every digit that decides which rows it flags
         digits = "#,##0" + ("." + "0" * places if places else "")

@@ -71,6 +71,10 @@ class Calibration(Section[CalibrationOptions]):
         weights, edges = np.histogram(tally.scores, 30, (0, top), weights=tally.everyone.weight)
         return (edges[:-1] + edges[1:]) / 2, weights
 
+    @property
+    def widest_gap(self) -> Band:
+        return max((row.band for row in self.reliability), key=lambda band: abs(band.events / band.n - band.mean_score))
+
     @cached_property
     def hosmer_lemeshow(self) -> dict[Performance, probability.Test]:
         return {
@@ -101,7 +105,7 @@ class Calibration(Section[CalibrationOptions]):
                 )
             tallies.append((name, None, recalibration.cross_fitted(method, one.tally)))
         return [
-            Recalibrated(name, source, Performance(one.dataset, one.model, Slice(tally, one.rows), True))
+            Recalibrated(name, source, Performance(one.dataset, one.model, Slice(tally), True))
             for name, source, tally in sorted(tallies, key=lambda entry: entry[1] is None)
             if tally is not None
         ]

@@ -1,9 +1,23 @@
 """What a source hands on: counts, and never a row."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
-from reportgen.metrics.tally import Tally
+from reportgen.metrics.spread import Spread
+from reportgen.metrics.tally import NOBODY, Tally, Total
 from reportgen.sources.rows import Receipt
+
+
+@dataclass(frozen=True)
+class Unscored:
+    """The rows with no score, by what happened to them."""
+
+    events: Total = NOBODY
+    non_events: Total = NOBODY
+    unknown: Total = NOBODY
+
+    @property
+    def total(self) -> Total:
+        return self.events + self.non_events + self.unknown
 
 
 @dataclass(frozen=True)
@@ -12,8 +26,13 @@ class Slice:
 
     tally: Tally
     """The rows with a score and a usable outcome."""
-    scored: int
-    """The rows with a score."""
+    unlabelled: Spread = field(default_factory=Spread.empty)
+    """The scores of the rows without a usable outcome."""
+    unscored: Unscored = Unscored()
+
+    @property
+    def scored(self) -> int:
+        return round(self.tally.total.rows + self.unlabelled.mass.total.rows)
 
 
 @dataclass(frozen=True)

@@ -1,14 +1,14 @@
-"""Count checked rows into tallies."""
+"""Count a dataset's checked rows into tallies."""
 
 from collections import Counter
 
 import numpy as np
 
 from reportgen.config.schema import Config
-from reportgen.metrics.tally import Mass, Tally
-from reportgen.sources.counted import Counted, ModelCounts, Slice
+from reportgen.sources.counted import Counted, ModelCounts
 from reportgen.sources.reading import read_dataset
 from reportgen.sources.rows import Gap, Rows
+from reportgen.sources.slicing import SliceCounter, kinds_of
 
 
 def count_dataset(config: Config, name: str, frame: object | None = None) -> Counted:
@@ -27,34 +27,15 @@ class _ModelCounter:
     def __init__(self, model: str, higher_is_event: bool) -> None:
         self.model, self.higher_is_event = model, higher_is_event
         self.by_gap: Counter[Gap] = Counter()
-        self.scored = 0
-        self.parts = [Tally.from_rows(np.empty(0), np.empty(0, bool), higher_is_event=higher_is_event)]
+        self.whole = SliceCounter()
 
     def add(self, rows: Rows) -> None:
         """A row with several gaps counts under the first: the row's own, then the score's, then the outcome's."""
         scores = rows.scores[self.model]
-        unscored = np.where(rows.gaps, rows.gaps, scores.gaps)
-        gaps = np.where(unscored, unscored, rows.outcome_gaps)
-        count = np.ones(len(gaps)) if rows.count is None else rows.count
-        self.by_gap.update({Gap(code): int(n) for code, n in enumerate(np.bincount(gaps, count)) if n})
-        self.scored += int(count[unscored == Gap.NONE].sum())
-        used = gaps == Gap.NONE
-        self.parts.append(
-            Tally.from_rows(
-                scores.values[used],
-                rows.is_event[used],
-                weight=None if rows.weight is None else rows.weight[used],
-                count=count[used],
-                higher_is_event=self.higher_is_event,
-            )
-        )
+        gaps = np.where(rows.gaps, rows.gaps, np.where(scores.gaps, scores.gaps, rows.outcome_gaps))
+        self.by_gap.update({Gap(code): int(n) for code, n in enumerate(np.bincount(gaps, rows.count)) if n})
+        self.whole.add(scores.values, kinds_of(rows, scores), rows.mass)
 
     def result(self) -> ModelCounts:
-        tally = Tally.from_cells(
-            np.concatenate([part.scores for part in self.parts]),
-            Mass.joined([part.events for part in self.parts]),
-            Mass.joined([part.non_events for part in self.parts]),
-            self.higher_is_event,
-        )
         excluded = {gap.name.lower(): rows for gap, rows in sorted(self.by_gap.items()) if gap != Gap.NONE}
-        return ModelCounts(Slice(tally, self.scored), excluded)
+        return ModelCounts(self.whole.result(self.higher_is_event), excluded)

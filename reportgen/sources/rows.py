@@ -2,12 +2,13 @@
 
 from dataclasses import dataclass
 from enum import IntEnum
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
-from reportgen.metrics.tally import Floats
+from reportgen.metrics.tally import Floats, Mass
 
 
 class Gap(IntEnum):
@@ -41,6 +42,17 @@ class Rows:
     scores: dict[str, Scores]
     weight: Floats | None
     count: Floats | None
+
+    @cached_property
+    def takes_part(self) -> NDArray[np.bool_]:
+        return np.logical_and(self.gaps == Gap.NONE, True if self.count is None else self.count > 0)
+
+    @cached_property
+    def mass(self) -> Mass | None:
+        """None where each line is one row of weight 1."""
+        if self.count is None and self.weight is None:
+            return None
+        return Mass.of_rows(np.ones(len(self.gaps)) if self.count is None else self.count, self.weight)
 
 
 @dataclass(frozen=True)

@@ -16,7 +16,7 @@ def tally_of(frame: pd.DataFrame, weight: str | None = None) -> Tally:
 
 
 def measured(frame: pd.DataFrame, weight: str | None = None, is_probability: bool = True) -> Performance:
-    return Performance("data", "m", Slice(tally_of(frame, weight), len(frame)), is_probability)
+    return Performance("data", "m", Slice(tally_of(frame, weight)), is_probability)
 
 
 def evaluated(frame: pd.DataFrame, **settings) -> reportgen.Results:
