@@ -69,7 +69,7 @@ def test_a_break_within_chance_is_not(tmp_path):
     ("truth", "answer", "phrases"),
     [
         ({}, "yes", ["The scores can be used as probabilities."]),
-        ({"shift": 0.7}, "only_to_rank", ["to rank, but not as probabilities", "too low", "Recalibration would mend"]),
+        ({"shift": 0.7}, "only_to_rank", ["to rank, but not as probabilities", "too low", "would mend this"]),
         ({"slope": 0.0}, "neither", ["cannot be used as probabilities, and are not shown to rank"]),
     ],
     ids=["right", "too low", "useless"],
