@@ -17,7 +17,7 @@ from reportgen.config.explain import unknown
 from reportgen.config.load import ConfigSource, load_config
 from reportgen.config.schema import Config
 from reportgen.errors import ConfigError, DataError, Problem, quoted
-from reportgen.render.environment import blaming_overrides
+from reportgen.render.overrides import blaming_overrides
 from reportgen.render.pdf import weasyprint
 from reportgen.render.report import Edition, Report
 from reportgen.render.results import as_json

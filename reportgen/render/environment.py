@@ -1,10 +1,6 @@
 """The Jinja environment: where templates are found, and what they can call."""
 
-import traceback
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 import jinja2
@@ -14,23 +10,22 @@ from markupsafe import Markup, escape
 
 from reportgen.analysis.performance import Performance
 from reportgen.config.schema import Config
-from reportgen.errors import ConfigError, Problem, did_you_mean
 from reportgen.figures.chart import Axis, Chart
 from reportgen.metrics.estimate import Estimate
 from reportgen.render import numbers
 from reportgen.render.fitting import fit, is_breakable
 from reportgen.render.markdown import markdown
+from reportgen.render.overrides import TEMPLATES, checked
 from reportgen.render.tables import Table, plain
 from reportgen.render.words import completed
 
-TEMPLATES = Path(__file__).parent.parent / "templates"
 LIBRARIES = ("names", "ui", "plots", "say")  # macros/<name>.html, each of which may use those before it
 
 
 def environment(config: Config) -> jinja2.Environment:
     """A user's folder is searched first. Its templates reach the built-in ones as `default/<name>`."""
     built_in = jinja2.FileSystemLoader(TEMPLATES)
-    own = [jinja2.FileSystemLoader(_checked(folder), "utf-8-sig") for folder in (config.brand.templates,) if folder]
+    own = [jinja2.FileSystemLoader(checked(folder), "utf-8-sig") for folder in (config.brand.templates,) if folder]
     env = jinja2.Environment(
         loader=jinja2.ChoiceLoader([*own, built_in, jinja2.PrefixLoader({"default": built_in})]),
         autoescape=True,
@@ -89,38 +84,3 @@ def _filters(style: numbers.Style) -> dict[str, Any]:
         "plain": plain,
         "date": lambda day: format_date(day, "long", locale=british),
     }
-
-
-def _checked(folder: Path) -> Path:
-    """A misspelt override would otherwise be ignored without a word."""
-    known = [path.relative_to(TEMPLATES).as_posix() for path in TEMPLATES.glob("**/*") if path.is_file()]
-    problems = [
-        Problem(str(path), "overrides no template.", did_you_mean(name, known) or "Start a helper's name with _.")
-        for path in sorted(folder.glob("**/*"))
-        if path.suffix in (".html", ".css", ".txt")
-        and (name := path.relative_to(folder).as_posix()) not in known
-        and not any(part.startswith(("_", ".")) for part in Path(name).parts)
-    ]
-    if problems:
-        raise ConfigError(*problems)
-    return folder
-
-
-@contextmanager
-def blaming_overrides(folder: Path | None) -> Iterator[None]:
-    """Report a failure in one of the user's own templates by its file and line."""
-    try:
-        yield
-    except Exception as error:
-        frames = traceback.extract_tb(error.__traceback__)
-        templates = [frame for frame in frames if frame.filename.endswith((".html", ".css", ".txt"))]
-        theirs = [frame for frame in templates if folder and Path(frame.filename).is_relative_to(folder)]
-        if folder and isinstance(error, UnicodeDecodeError):
-            raise ConfigError(Problem(str(folder), "holds a template that is not UTF-8.", "Save it so.")) from None
-        if not theirs or isinstance(error, ConfigError):
-            raise
-        where = f"{theirs[-1].filename}, line {theirs[-1].lineno}"
-        if isinstance(error, RecursionError):
-            mend = 'To build on the built-in one, write {% extends "default/..." %}.'
-            raise ConfigError(Problem(where, "the template extends itself.", mend)) from None
-        raise ConfigError(Problem(where, f"the template failed: {str(error).rstrip('.')}.")) from None

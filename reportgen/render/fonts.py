@@ -11,7 +11,7 @@ from fontTools.ttLib import TTFont
 
 from reportgen.config.presentation import FONT_SUFFIXES, Brand
 from reportgen.errors import ConfigError, Problem, SetupError, did_you_mean, quoted
-from reportgen.render.environment import TEMPLATES
+from reportgen.render.overrides import TEMPLATES
 
 BUNDLED, OWN = "Report Text", "Report Brand"
 ALWAYS = string.printable + "\u00a0–•…◦‐"  # what CSS itself may print: page numbers, leaders, bullets

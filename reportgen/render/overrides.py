@@ -1,0 +1,70 @@
+"""A user's own templates: catch the overrides that would do nothing, and place the blame for those that fail."""
+
+import re
+import traceback
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import jinja2
+from jinja2 import nodes
+
+from reportgen.errors import ConfigError, Problem, did_you_mean, quoted
+
+TEMPLATES = Path(__file__).parent.parent / "templates"
+SUFFIXES = (".html", ".css", ".txt")
+
+
+def checked(folder: Path) -> Path:
+    """A misspelt file or block would otherwise be ignored without a word."""
+    known = [path.relative_to(TEMPLATES).as_posix() for path in TEMPLATES.glob("**/*") if path.is_file()]
+    problems = []
+    for path in sorted(folder.glob("**/*")):
+        name = path.relative_to(folder)
+        if path.suffix not in SUFFIXES or any(part.startswith(("_", ".")) for part in name.parts):
+            continue
+        if name.as_posix() in known:
+            problems += _idle_blocks(path, name.as_posix())
+        else:
+            mend = did_you_mean(name.as_posix(), known) or "Start a helper's name with _."
+            problems.append(Problem(str(path), "overrides no template.", mend))
+    if problems:
+        raise ConfigError(*problems)
+    return folder
+
+
+def _idle_blocks(path: Path, name: str) -> Iterator[Problem]:
+    tree = jinja2.Environment(extensions=["jinja2.ext.do"]).parse(path.read_text("utf-8-sig"), name, str(path))
+    parent = tree.find(nodes.Extends)
+    if parent and getattr(parent.template, "value", None) == f"default/{name}":
+        blocks = _blocks_of(name)
+        for block in tree.body:
+            if isinstance(block, nodes.Block) and block.name not in blocks:
+                mend = did_you_mean(block.name, blocks) or f"Its blocks are: {', '.join(blocks) or 'none'}."
+                yield Problem(f"{path}, line {block.lineno}", f"{name} has no block {quoted(block.name)}.", mend)
+
+
+def _blocks_of(name: str) -> list[str]:
+    text = (TEMPLATES / name).read_text("utf-8")
+    inherited = [block for parent in re.findall(r'{% extends "(.+?)"', text) for block in _blocks_of(parent)]
+    return list(dict.fromkeys(re.findall(r"{% block (\w+)", text) + inherited))
+
+
+@contextmanager
+def blaming_overrides(folder: Path | None) -> Iterator[None]:
+    """Report a failure in one of the user's own templates by its file and line."""
+    try:
+        yield
+    except Exception as error:
+        frames = traceback.extract_tb(error.__traceback__)
+        templates = [frame for frame in frames if frame.filename.endswith(SUFFIXES)]
+        theirs = [frame for frame in templates if folder and Path(frame.filename).is_relative_to(folder)]
+        if folder and isinstance(error, UnicodeDecodeError):
+            raise ConfigError(Problem(str(folder), "holds a template that is not UTF-8.", "Save it so.")) from None
+        if not theirs or isinstance(error, ConfigError):
+            raise
+        where = f"{theirs[-1].filename}, line {theirs[-1].lineno}"
+        if isinstance(error, RecursionError):
+            mend = 'To build on the built-in one, write {% extends "default/..." %}.'
+            raise ConfigError(Problem(where, "the template extends itself.", mend)) from None
+        raise ConfigError(Problem(where, f"the template failed: {str(error).rstrip('.')}.")) from None
