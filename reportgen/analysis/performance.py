@@ -1,7 +1,7 @@
 """One model's figures on one set of rows."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal
 
@@ -48,6 +48,16 @@ class Performance:
     model: str
     counts: Slice
     is_probability: bool
+    odds_factor: float = 1.0
+    """What the probabilities' odds are multiplied by, where they were calibrated to an oversampled file."""
+    rate_is_stated: bool = False
+
+    @cached_property
+    def forecast(self) -> "Performance":
+        """The same rows, with the probabilities that calibration judges as their scores."""
+        if self.odds_factor == 1:
+            return self
+        return replace(self, counts=Slice(self.tally.with_odds_times(self.odds_factor)), odds_factor=1.0)
 
     @property
     def tally(self) -> Tally:
@@ -96,7 +106,11 @@ class Performance:
         return Estimate.undefined(self.lacking) if self.lacking else compute()
 
     def _forecast(self, compute: Callable[[Tally], Estimate]) -> Estimate:
-        return Estimate.undefined(self.lacking_probabilities) if self.lacking_probabilities else compute(self.tally)
+        return (
+            Estimate.undefined(self.lacking_probabilities)
+            if self.lacking_probabilities
+            else compute(self.forecast.tally)
+        )
 
     @cached_property
     def resamples(self) -> Resamples:
@@ -104,7 +118,8 @@ class Performance:
 
     @cached_property
     def event_rate(self) -> Estimate:
-        return rate(self.tally.events.total, self.tally.non_events.total)
+        measured = rate(self.tally.events.total, self.tally.non_events.total)
+        return Estimate(measured.value) if self.rate_is_stated else measured
 
     @cached_property
     def auc(self) -> Estimate:
@@ -193,7 +208,7 @@ class Performance:
     @cached_property
     def spiegelhalter(self) -> probability.Test:
         reason = self.lacking_probabilities
-        return probability.Test.undefined(reason) if reason else probability.spiegelhalter(self.tally)
+        return probability.Test.undefined(reason) if reason else probability.spiegelhalter(self.forecast.tally)
 
     @property
     def spiegelhalter_z(self) -> Estimate:

@@ -1,11 +1,11 @@
 """A config together with its counted datasets: all that checks and sections may look at."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from reportgen.analysis.performance import Performance
 from reportgen.config.schema import Config
-from reportgen.sources.counted import Counted
+from reportgen.sources.counted import Counted, Slice
 
 
 @dataclass(frozen=True, eq=False)
@@ -17,10 +17,17 @@ class Study:
     def everything(self) -> tuple[Performance, ...]:
         """Every model on every dataset."""
         return tuple(
-            Performance(dataset, model, counts.whole, self.config.models[model].is_probability)
+            replace(self.measured(dataset, model, counts.whole), rate_is_stated=counted.correction is not None)
             for dataset, counted in self.datasets.items()
             for model, counts in counted.models.items()
         )
+
+    def measured(self, dataset: str, model: str, counts: Slice) -> Performance:
+        """The figures of any slice of a dataset."""
+        spec, correction = self.config.models[model], self.datasets[dataset].correction
+        shifts = correction is not None and spec.is_probability and spec.calibrated_to == "sample"
+        factor = correction.for_events / correction.for_others if correction and shifts else 1.0
+        return Performance(dataset, model, counts, spec.is_probability, factor)
 
     def performance(self, dataset: str, model: str) -> Performance:
         return next(one for one in self.everything if (one.dataset, one.model) == (dataset, model))

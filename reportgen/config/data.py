@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
-from reportgen.config.fields import AnyPath, Name, OneOrMore, Settings
+from reportgen.config.fields import AnyPath, Name, OneOrMore, Settings, Share
 
 DELIMITERS = {"comma": ",", "semicolon": ";", "tab": "\t", "pipe": "|", "space": " "}
 
@@ -51,6 +51,8 @@ class Dataset(Settings):
     """Whether the last row holds totals and is left out. Default: if it starts with a word such as Total."""
     missing: OneOrMore[Name] = ()
     """Further spellings of a missing value, beside blank, `NA`, `NULL` and the like."""
+    true_event_rate: Share | None = None
+    """The population's event rate, where this file was oversampled. Events and non-events are reweighted to it."""
 
     @model_validator(mode="after")
     def _marks_differ(self) -> Self:
@@ -89,6 +91,8 @@ class Model(Settings):
     """`probability` of the event, from 0 to 1, or a `score` on any scale."""
     higher_means: Literal["event", "non_event"] | None = None
     """What a higher score points to. Required with `kind: score`; never guessed from the data."""
+    calibrated_to: Literal["population", "sample"] = "population"
+    """With `sample`, the odds are shifted to match a dataset's `true_event_rate` before calibration is judged."""
 
     @model_validator(mode="after")
     def _direction_is_declared(self) -> Self:

@@ -1,7 +1,7 @@
 """The tally: for each distinct score, the events and the non-events. Every statistic is a function of it."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Self, TypeAlias
 
@@ -23,6 +23,9 @@ class Total:
 
     def __add__(self, other: "Total") -> "Total":
         return Total(self.rows + other.rows, self.weight + other.weight, self.squares + other.squares)
+
+    def reweighted(self, factor: float) -> "Total":
+        return Total(self.rows, self.weight * factor, self.squares * factor**2)
 
     @property
     def effective_rows(self) -> float:
@@ -177,9 +180,16 @@ class Tally:
 
     def at_base_rate(self, rate: float) -> "Tally":
         """The same model on a population with another share of events, and the same total weight."""
-        events = self.events.reweighted(rate / self.base_rate)
-        non_events = self.non_events.reweighted((1 - rate) / (1 - self.base_rate))
-        return Tally(self.scores, events, non_events, self.higher_is_event)
+        return self.reweighted(rate / self.base_rate, (1 - rate) / (1 - self.base_rate))
+
+    def reweighted(self, for_events: float, for_others: float) -> "Tally":
+        return replace(
+            self, events=self.events.reweighted(for_events), non_events=self.non_events.reweighted(for_others)
+        )
+
+    def with_odds_times(self, factor: float) -> "Tally":
+        """For a tally of probabilities."""
+        return replace(self, scores=self.scores * factor / (self.scores * factor + (1 - self.scores)))
 
 
 def run_starts(ordered: NDArray[Any]) -> Integers:

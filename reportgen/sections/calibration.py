@@ -63,11 +63,11 @@ class Calibration(Section[CalibrationOptions]):
 
     @property
     def reliability(self) -> list[Reliability]:
-        return [Reliability(band) for band in self.study.focus.bands(self.options.bands)]
+        return [Reliability(band) for band in self.study.focus.forecast.bands(self.options.bands)]
 
     def counts_up_to(self, top: float) -> tuple[Floats, Floats]:
         """The centres and weights of equal bins from 0 to `top`, for the strip under the plot."""
-        tally = self.study.focus.tally
+        tally = self.study.focus.forecast.tally
         weights, edges = np.histogram(tally.scores, 30, (0, top), weights=tally.everyone.weight)
         return (edges[:-1] + edges[1:]) / 2, weights
 
@@ -80,17 +80,19 @@ class Calibration(Section[CalibrationOptions]):
         return {
             one: probability.Test.undefined(one.lacking_probabilities)
             if one.lacking_probabilities
-            else probability.hosmer_lemeshow(one.tally.pooled(band_starts(one.tally, self.options.bands)))
+            else probability.hosmer_lemeshow(
+                one.forecast.tally.pooled(band_starts(one.forecast.tally, self.options.bands))
+            )
             for one in self.study.everything
         }
 
     @property
     def clipped_rows(self) -> int:
-        return round(probability.clipped_rows(self.study.focus.tally))
+        return round(probability.clipped_rows(self.study.focus.forecast.tally))
 
     @property
     def rows_without_logit(self) -> int:
-        return self.study.focus.rows - round(logistic.interior(self.study.focus.tally).total.rows)
+        return self.study.focus.rows - round(logistic.interior(self.study.focus.forecast.tally).total.rows)
 
     @cached_property
     def recalibrations(self) -> list[Recalibrated]:
@@ -101,9 +103,13 @@ class Calibration(Section[CalibrationOptions]):
         for name, method in recalibration.METHODS.items():
             if baseline and not checks.too_little(baseline, policy):
                 tallies.append(
-                    (name, baseline.dataset, recalibration.fitted_elsewhere(method, baseline.tally, one.tally))
+                    (
+                        name,
+                        baseline.dataset,
+                        recalibration.fitted_elsewhere(method, baseline.forecast.tally, one.forecast.tally),
+                    )
                 )
-            tallies.append((name, None, recalibration.cross_fitted(method, one.tally)))
+            tallies.append((name, None, recalibration.cross_fitted(method, one.forecast.tally)))
         return [
             Recalibrated(name, source, Performance(one.dataset, one.model, Slice(tally), True))
             for name, source, tally in sorted(tallies, key=lambda entry: entry[1] is None)
@@ -160,7 +166,7 @@ class Calibration(Section[CalibrationOptions]):
                 yield under(self.study.focus, "calibration", key), value
 
     def _details(self) -> dict[str, object]:
-        bands = self.study.focus.bands(self.options.bands)
+        bands = self.study.focus.forecast.bands(self.options.bands)
         return {
             "answer": self.answer,
             "clipped_rows": self.clipped_rows,

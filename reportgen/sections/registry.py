@@ -14,6 +14,7 @@ from reportgen.sections.discrimination import Discrimination
 from reportgen.sections.imbalance import Imbalance
 from reportgen.sections.lift import Lift
 from reportgen.sections.methods import Methods
+from reportgen.sections.provenance import Provenance
 from reportgen.sections.summary import Summary
 from reportgen.sections.text import Text
 
@@ -31,11 +32,12 @@ SECTIONS: dict[str, type[Section[Any]]] = {
         Curves,
         Text,
         Methods,
+        Provenance,
     )
 }
 
 PRESETS = {
-    "validation": "summary data deciles lift discrimination cutoffs calibration imbalance methods",
+    "validation": "summary data deciles lift discrimination cutoffs calibration imbalance methods provenance",
 }
 
 OPTIONS = {name: section.Options for name, section in SECTIONS.items()}

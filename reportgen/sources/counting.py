@@ -6,6 +6,7 @@ import numpy as np
 
 from reportgen.config.schema import Config
 from reportgen.sources.counted import Counted, ModelCounts
+from reportgen.sources.oversampling import correction
 from reportgen.sources.reading import read_dataset
 from reportgen.sources.rows import Gap, Rows
 from reportgen.sources.slicing import SliceCounter, kinds_of
@@ -20,7 +21,11 @@ def count_dataset(config: Config, name: str, frame: object | None = None) -> Cou
 
     receipt = read_dataset(config, name, consume, frame)
     rows_read = counters[config.champion].by_gap.total()
-    return Counted(rows_read, {model: counter.result() for model, counter in counters.items()}, receipt)
+    models = {model: counter.result() for model, counter in counters.items()}
+    if (true_rate := config.datasets[name].true_event_rate) is None:
+        return Counted(rows_read, models, receipt)
+    by = correction(name, models[config.champion].whole.tally, true_rate)
+    return Counted(rows_read, {model: counts.corrected(by) for model, counts in models.items()}, receipt, by)
 
 
 class _ModelCounter:

@@ -10,7 +10,7 @@ from reportgen.figures.chart import Axis, Chart
 from reportgen.figures.drawing import svg
 from reportgen.figures.scales import fitted
 from reportgen.figures.theme import Theme, contrast
-from reportgen.render.environment import TEMPLATES
+from reportgen.render.overrides import TEMPLATES
 from tests.render.reading import chart_texts
 
 THEME = Theme("#12436D", "#F46A25", (TEMPLATES / "fonts" / "SourceSans3-Regular.ttf",), 174.0)
