@@ -43,6 +43,10 @@ class Dataset(Settings):
     """The mark between groups of digits. Default: any that is not the decimal mark."""
     encoding: Annotated[Name, AfterValidator(_encoding)] | None = None
     """The encoding of a file with no byte-order mark. Default: UTF-8 if it fits, else Windows-1252 or GBK."""
+    sheet: Name | None = None
+    """The sheet of a workbook. Default: the only one that has the columns needed."""
+    value_labels: bool | None = None
+    """Whether SPSS and Stata codes are read as their labels. Default: yes, but for numbers and the outcome."""
     header_line: Annotated[int, Field(ge=1, le=10_000)] | None = None
     """The line that holds the column names. Default: the first line that has all those needed."""
     row_names: bool | None = None

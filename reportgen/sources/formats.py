@@ -11,7 +11,8 @@ from reportgen.sources.delimited.table import DelimitedTable
 from reportgen.sources.parquet import ParquetTable
 from reportgen.sources.table import Table
 
-Opener = Callable[[Path, Dataset, Wanted], Table]
+Opener = Callable[[Path, Dataset, Wanted | None], Table]
+"""With None for the wanted columns, it finds the header by itself and reads them all."""
 
 
 @dataclass(frozen=True)
@@ -23,7 +24,7 @@ class Format:
 
 
 def _refusal(what: str, mend: str = "Save the table as CSV or Parquet.") -> Opener:
-    def refuse(path: Path, dataset: Dataset, wanted: Wanted) -> Table:
+    def refuse(path: Path, dataset: Dataset, wanted: Wanted | None) -> Table:
         raise DataError(Problem(str(path), f"is {what}.", mend))
 
     return refuse

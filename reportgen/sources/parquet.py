@@ -9,19 +9,20 @@ import pyarrow.parquet as pq
 
 from reportgen.config.data import Dataset
 from reportgen.errors import DataError, Problem, quoted
-from reportgen.sources.columns import Wanted, locate
+from reportgen.sources.columns import Wanted
 from reportgen.sources.rows import Detail
+from reportgen.sources.selection import select
 from reportgen.sources.table import BATCH_ROWS, Batch, rows_after
 
 
 class ParquetTable:
     expects_point = True
 
-    def __init__(self, path: Path, dataset: Dataset, wanted: Wanted) -> None:
+    def __init__(self, path: Path, dataset: Dataset, wanted: Wanted | None) -> None:
         self.name = str(path)
         with self._opened() as file:
             header = file.schema_arrow.names
-        self._stored = {name: header[position] for name, position in locate(wanted, header, self.name).items()}
+        self._stored = {name: header[position] for name, position in select(wanted, header, self.name).items()}
 
     def batches(self) -> Iterator[Batch]:
         before = 0

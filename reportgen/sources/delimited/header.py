@@ -10,6 +10,7 @@ from reportgen.errors import DataError, Problem
 from reportgen.sources.columns import MAX_COLUMNS, Wanted, folded
 from reportgen.sources.delimited.chunks import MAX_LINE, check_lines, records
 from reportgen.sources.delimited.encoding import TextFile
+from reportgen.sources.selection import header_rank
 
 MAX_HEADER_LINE = 100
 MAX_HEADER_LINES = 50  # that one header may span, through line breaks in quoted names
@@ -33,16 +34,16 @@ def top_lines(file: TextFile) -> list[str]:
     return [line + "\n" for line in (lines[:-1] if more else lines)]
 
 
-def find_header(file: TextFile, lines: list[str], dataset: Dataset, wanted: Wanted) -> Header:
+def find_header(file: TextFile, lines: list[str], dataset: Dataset, wanted: Wanted | None) -> Header:
     """If no line has every name, the likeliest line, so that the message can list its columns."""
-    names = {folded(column.name) for column in wanted.columns}
-    ranked = []
+    names = {folded(column.name) for column in wanted.columns} if wanted else set()
+    ranked: list[tuple[tuple[int, ...], Header]] = []
     for header in _candidates(lines, dataset):
         found = len(names.intersection(map(folded, header.names[:MAX_COLUMNS])))
-        if found == len(names):
+        if names and found == len(names):
             return header
         if "".join(header.names).strip():
-            ranked.append((_likelihood(header, found, lines), header))
+            ranked.append((_likelihood(header, found, lines) if names else _rank_unaided(header, lines), header))
     if not ranked:
         what = f"has no column names on line {dataset.header_line}." if dataset.header_line else "has no column names."
         raise DataError(Problem(str(file.path), what, "Set header_line: under the dataset to the line that has them."))
@@ -57,6 +58,12 @@ def _likelihood(header: Header, found: int, lines: list[str]) -> tuple[int, bool
     if header.delimiter == " " and not aligned:
         return 0, False, False
     return found, several, several and aligned
+
+
+def _rank_unaided(header: Header, lines: list[str]) -> tuple[int, ...]:
+    below = records("".join(lines[header.next_line - 1 : header.next_line + 4]), header.delimiter)
+    fits, words = header_rank(header.names, next((row.cells for row in below if not row.is_empty), []))
+    return fits, words > 1 and header.delimiter != " ", words
 
 
 def _candidates(lines: list[str], dataset: Dataset) -> Iterator[Header]:

@@ -7,11 +7,12 @@ from itertools import islice
 
 from reportgen.config.data import DELIMITERS, Dataset
 from reportgen.errors import DataError, Problem
-from reportgen.sources.columns import Wanted, locate
+from reportgen.sources.columns import Wanted
 from reportgen.sources.delimited.chunks import Record, records
 from reportgen.sources.delimited.encoding import TextFile
 from reportgen.sources.delimited.header import Header, find_header, top_lines
 from reportgen.sources.rows import Detail
+from reportgen.sources.selection import is_number, select
 
 SAMPLE_ROWS = 200
 
@@ -32,12 +33,13 @@ class Layout:
         return len(record.cells) == self.width and not "".join(record.cells[self.named :]).strip()
 
 
-def find_layout(file: TextFile, dataset: Dataset, wanted: Wanted) -> Layout:
+def find_layout(file: TextFile, dataset: Dataset, wanted: Wanted | None) -> Layout:
     lines = top_lines(file)
     header = find_header(file, lines, dataset, wanted)
-    positions = locate(wanted, header.names, f"{file.path}, line {header.line}", _advice(file, header))
-    if not dataset.header_line:
-        _check_no_rows_above(file, lines, header, [positions[column.name] for column in wanted.numbers])
+    positions = select(wanted, header.names, f"{file.path}, line {header.line}", _advice(file, header))
+    numbers = [positions[column.name] for column in wanted.numbers if column.name in positions] if wanted else []
+    if numbers and not dataset.header_line:
+        _check_no_rows_above(file, lines, header, numbers)
     below = "".join(lines[header.next_line - 1 :])
     sample = [row.cells for row in islice(records(below, header.delimiter), SAMPLE_ROWS) if not row.is_empty]
     row_names = _has_row_names(header, sample, below) if dataset.row_names is None else dataset.row_names
@@ -58,14 +60,10 @@ def _advice(file: TextFile, header: Header) -> str:
 def _check_no_rows_above(file: TextFile, lines: list[str], header: Header, numbers: list[int]) -> None:
     """Skipping a title is harmless, but a header that was sorted in among the rows would lose some."""
     for row in records("".join(lines[: header.line - 1]), header.delimiter):
-        if len(row.cells) == len(header.names) and all(_is_number(row.cells[position]) for position in numbers):
+        if len(row.cells) == len(header.names) and all(is_number(row.cells[position]) for position in numbers):
             what = f"looks like a row of data, but the column names come later, on line {header.line}."
             mend = f"Move them to the top, or add header_line: {header.line} under the dataset to skip what is above."
             raise DataError(Problem(f"{file.path}, line {row.line}", what, mend))
-
-
-def _is_number(cell: str) -> bool:
-    return bool(re.fullmatch(r"[-+]?[.,]?\d[\d.,]*([eE][-+]?\d+)?%?", cell.strip()))
 
 
 def _has_row_names(header: Header, sample: list[list[str]], text: str) -> bool:

@@ -23,7 +23,7 @@ from reportgen.sources.table import Batch
 
 
 class DelimitedTable:
-    def __init__(self, path: Path, dataset: Dataset, wanted: Wanted) -> None:
+    def __init__(self, path: Path, dataset: Dataset, wanted: Wanted | None) -> None:
         self.name = str(path)
         self._file = TextFile.at(path, dataset.encoding)
         self._layout = find_layout(self._file, dataset, wanted)
