@@ -28,6 +28,7 @@ def disagreements(source: Source, frames: Collection[str], sections: Sequence[Se
     yield from _datasets_have_rows(source, frames)
     yield from _champion_suits_its_use(source, sections)
     yield from _columns_have_one_role(source)
+    yield from _labels_suit_their_roles(source)
 
 
 def _references(source: Source) -> Iterator[Problem]:
@@ -77,3 +78,23 @@ def _columns_have_one_role(source: Source) -> Iterator[Problem]:
         role = taken.setdefault(column.strip().casefold(), keys[0])
         if role != keys[0]:
             yield source.problem(keys, f"names {quoted(column)}, which is already the {role}.", "Name another column.")
+
+
+def _labels_suit_their_roles(source: Source) -> Iterator[Problem]:
+    """A period may be a segment too, and a score a grade, but no label is the outcome or the id."""
+    tree = source.tree
+    segments = tree.get("segments")
+    labels = [(key, at(tree, key, "column") or at(tree, key)) for key in ("outcome", "id", "period", "grade")]
+    labels += [("segments", name) for name in (segments if isinstance(segments, list) else [segments])]
+    taken: dict[str, str] = {}
+    for key, column in labels:
+        if not isinstance(column, str):
+            continue
+        name = column.strip().casefold()
+        if taken.get(name) == "segments":
+            yield source.problem((key,), f"lists {quoted(column)} twice.", "Keep one.")
+        elif taken.get(name) in ("outcome", "id"):
+            mend = "Name a column with a few levels, such as a region." if key == "segments" else "Name another column."
+            yield source.problem((key,), f"names {quoted(column)}, which is already the {taken[name]}.", mend)
+        else:
+            taken[name] = key

@@ -55,6 +55,10 @@ class Dataset(Settings):
     """Whether the last row holds totals and is left out. Default: if it starts with a word such as Total."""
     missing: OneOrMore[Name] = ()
     """Further spellings of a missing value, beside blank, `NA`, `NULL` and the like."""
+    date_order: Literal["dmy", "mdy", "ymd"] | None = None
+    """The order in dates such as 01/02/2026. Default: settled from each column's values."""
+    date_epoch: Literal["excel", "excel_1904", "sas"] | None = None
+    """What dates written as a count of days, such as 46053, count from. Without it they are refused."""
     true_event_rate: Share | None = None
     """The population's event rate, where this file was oversampled. Events and non-events are reweighted to it."""
 
@@ -82,6 +86,17 @@ class Outcome(Settings):
         if self.non_event and (self.event is None or self.event.casefold() == self.non_event.casefold()):
             raise ValueError("non_event needs a different label under event")
         return self
+
+
+class PeriodColumn(Settings):
+    """The column that says when each row was scored."""
+
+    shorthand = "column"
+
+    column: Name
+    """The column's name."""
+    frequency: Literal["daily", "weekly", "monthly", "quarterly"] = "monthly"
+    """The length of the periods that rows are grouped into."""
 
 
 class Model(Settings):

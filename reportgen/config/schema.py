@@ -4,8 +4,8 @@ from typing import Literal
 
 from pydantic import Field, SerializeAsAny
 
-from reportgen.config.data import Dataset, Model, Outcome
-from reportgen.config.fields import AnyPath, FolderName, Name, Settings
+from reportgen.config.data import Dataset, Model, Outcome, PeriodColumn
+from reportgen.config.fields import AnyPath, FolderName, Name, OneOrMore, Settings
 from reportgen.config.policy import Policy
 from reportgen.config.presentation import About, Brand, Words
 
@@ -47,6 +47,14 @@ class Config(Settings):
     """A column of sampling weights."""
     count: Name | None = None
     """A column that says how many rows each row stands for."""
+    id: Name | None = None
+    """A column that identifies the subject of each row."""
+    period: PeriodColumn | None = None
+    """A column of dates or periods."""
+    grade: Name | None = None
+    """A column of rating grades."""
+    segments: OneOrMore[Name] = Field((), max_length=20)
+    """Columns whose levels are each assessed apart."""
 
     about: About = About()
     """Document control."""

@@ -64,3 +64,18 @@ def as_text(array: pa.Array) -> pa.Array:
 
 def decoded(array: pa.Array) -> pa.Array:
     return array.dictionary_decode() if pa.types.is_dictionary(array.type) else array
+
+
+def distinct(array: pa.Array) -> pa.Array:
+    """Any column as a dictionary of text, so that each value is judged once and never row by row. NaN is null."""
+    array = decoded(array)
+    if pa.types.is_floating(array.type):
+        array = nulled(array, np.isnan(floats(array.cast(pa.float64()))))
+    hashable = pa.types.is_integer(array.type) or array.type in (pa.bool_(), pa.float32(), pa.float64(), pa.date32())
+    encoded = pc.dictionary_encode(array if hashable else as_text(array), null_encoding="encode")
+    return pa.DictionaryArray.from_arrays(encoded.indices, as_text(encoded.dictionary), safe=False)
+
+
+def texts(text: pa.Array) -> list[str]:
+    """Without surrounding spaces. A null is empty."""
+    return [(value or "").strip() for value in text.to_pylist()]

@@ -2,7 +2,7 @@
 
 import unicodedata
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import StrEnum
 
 from reportgen.config.data import Model
@@ -19,6 +19,10 @@ class Role(StrEnum):
     SCORE = "score"
     WEIGHT = "weight"
     COUNT = "count"
+    ID = "id"
+    PERIOD = "period"
+    GRADE = "grade"
+    SEGMENT = "segment"
 
 
 @dataclass(frozen=True)
@@ -28,6 +32,7 @@ class Column:
     role: Role
     key: str
     """The config key that names it."""
+    optional: bool = False
 
 
 @dataclass(frozen=True)
@@ -36,14 +41,26 @@ class Wanted:
     scores: dict[str, Column]
     weight: Column | None
     count: Column | None
+    id: Column | None = None
+    period: Column | None = None
+    grade: Column | None = None
+    segments: dict[str, Column] = field(default_factory=dict)
 
     @classmethod
-    def by(cls, config: Config) -> "Wanted":
+    def by(cls, config: Config, dataset: str) -> "Wanted":
+        def column(name: str | None, role: Role, optional: bool = False) -> Column | None:
+            return Column(name, role, role.value, optional) if name else None
+
+        optional = dataset != config.assessed
         return cls(
             Column(config.outcome.column, Role.OUTCOME, "outcome"),
             {name: _score_column(name, model) for name, model in config.models.items()},
-            Column(config.weight, Role.WEIGHT, "weight") if config.weight else None,
-            Column(config.count, Role.COUNT, "count") if config.count else None,
+            column(config.weight, Role.WEIGHT),
+            column(config.count, Role.COUNT),
+            column(config.id, Role.ID, optional),
+            column(config.period.column if config.period else None, Role.PERIOD, optional),
+            column(config.grade, Role.GRADE, optional),
+            {name: Column(name, Role.SEGMENT, f"segments.{name}") for name in config.segments},
         )
 
     @property
@@ -52,7 +69,13 @@ class Wanted:
 
     @property
     def columns(self) -> list[Column]:
-        return [self.outcome, *self.numbers]
+        """Those that a header must have. `locate` finds the optional ones too."""
+        return [column for column in self.all_columns if not column.optional]
+
+    @property
+    def all_columns(self) -> list[Column]:
+        labels = (self.id, self.period, self.grade, *self.segments.values())
+        return [column for column in (self.outcome, *self.numbers, *labels) if column]
 
 
 def _score_column(name: str, model: Model) -> Column:
@@ -66,20 +89,20 @@ def folded(text: str) -> str:
 
 
 def locate(wanted: Wanted, header: Sequence[str], where: str, advice: str = "") -> dict[str, int]:
-    """The position of each wanted column, by the config's name for it. `advice` is added if one is missing."""
+    """The position of each wanted column that is there, by its name. `advice` is added if a required one is not."""
     if len(header) > MAX_COLUMNS:
         what = f"has {len(header):,} columns; the limit is {MAX_COLUMNS:,}."
         raise DataError(Problem(where, what, "Export only the columns that the report needs."))
     names = [folded(name) for name in header]
     positions, problems = {}, []
-    for column in wanted.columns:
+    for column in wanted.all_columns:
         key = folded(column.name)
         matches = [position for position, name in enumerate(names) if name == key]
         if len(matches) == 1:
             positions[column.name] = matches[0]
         elif matches:
             problems.append(_repeated(column, matches, where))
-        else:
+        elif not column.optional:
             problems.append(_missing(column, header, where, advice))
     if problems:
         raise DataError(*problems)

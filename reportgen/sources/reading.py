@@ -11,18 +11,26 @@ from reportgen.sources.cleaning import Cleaner
 from reportgen.sources.columns import Wanted
 from reportgen.sources.files import find_files, fingerprint, unreadable
 from reportgen.sources.formats import format_of
+from reportgen.sources.levels import Levels, Spellings
 from reportgen.sources.outcomes import Outcomes
 from reportgen.sources.rows import Detail, Reading, Receipt, Rows
 
 
-def read_dataset(config: Config, name: str, consume: Callable[[Rows], None], frame: object | None = None) -> Receipt:
+def read_dataset(
+    config: Config,
+    name: str,
+    consume: Callable[[Rows], None],
+    frame: object | None = None,
+    spellings: Spellings | None = None,
+) -> Receipt:
     """Pass every data row to `consume` in exactly one batch.
 
     Some faults, such as a third label, show only at the end: what was consumed is void if `DataError` is raised.
+    Datasets that are given the same `spellings` spell each level alike.
     """
-    dataset, wanted = config.datasets[name], Wanted.by(config)
+    dataset, wanted = config.datasets[name], Wanted.by(config, name)
     outcomes = Outcomes(config.outcome, dataset)
-    cleaner = Cleaner(wanted, dataset, outcomes, consume)
+    cleaner = Cleaner(config, wanted, dataset, outcomes, Levels(dataset, spellings or Spellings()), consume)
     if frame is not None:
         readings = [_read_frame(frame, name, wanted, cleaner)]
     elif dataset.path:

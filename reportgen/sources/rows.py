@@ -1,6 +1,7 @@
 """Checked rows: what every format is cleaned into, and all that counting sees."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 from enum import IntEnum
 from functools import cached_property
 from pathlib import Path
@@ -8,7 +9,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from reportgen.metrics.tally import Floats, Mass
+from reportgen.metrics.tally import Floats, Integers, Mass
 
 
 class Gap(IntEnum):
@@ -32,6 +33,21 @@ class Scores:
 
 
 @dataclass(frozen=True, eq=False)
+class Labels:
+    """A segment, grade or period. Codes hold within one batch; a level has the same spelling in every batch."""
+
+    codes: NDArray[np.int32]
+    """Positions in `levels`, and -1 where the cell is missing."""
+    levels: tuple[str, ...]
+
+    @classmethod
+    def of(cls, names: Sequence[str | None], indices: Integers) -> "Labels":
+        """From the level of each distinct cell, and which of those cells each row has."""
+        levels = {name: code for code, name in enumerate(sorted({name for name in names if name}))}
+        return cls(np.array([levels[name] if name else -1 for name in names], np.int32)[indices], tuple(levels))
+
+
+@dataclass(frozen=True, eq=False)
 class Rows:
     """A batch of rows, column by column. No row that was read is missing from it."""
 
@@ -42,6 +58,14 @@ class Rows:
     scores: dict[str, Scores]
     weight: Floats | None
     count: Floats | None
+    segments: dict[str, Labels] = field(default_factory=dict)
+    """By the name under the config's `segments`."""
+    grade: Labels | None = None
+    """None, like `period` and `ids`, in every batch of a dataset that has no such column."""
+    period: Labels | None = None
+    """Its levels are what `Period.parse` takes."""
+    ids: NDArray[np.uint64] | None = None
+    """A hash of each id, and 0 where it is missing."""
 
     @cached_property
     def takes_part(self) -> NDArray[np.bool_]:

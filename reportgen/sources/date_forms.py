@@ -1,0 +1,77 @@
+"""How days, weeks, months and quarters are written as text."""
+
+import re
+from collections.abc import Mapping
+from contextlib import suppress
+from datetime import date, timedelta
+
+from reportgen.metrics.periods import Period
+from reportgen.sources.columns import folded
+
+ORDERS = ("dmy", "mdy", "ymd")
+EPOCHS = {"excel": date(1899, 12, 30), "excel_1904": date(1904, 1, 1), "sas": date(1960, 1, 1)}
+YEARS = range(1900, 2200)
+MONTH_NAMES = "january february march april may june july august september october november december"
+MONTHS = {name[:size]: n for n, name in enumerate(MONTH_NAMES.split(), 1) for size in (3, 9)} | {"sept": 9}
+
+TIME = r"(?i)(\d)[ T:]\s*([01]?\d|2[0-3]):[0-5]\d(:[0-6]\d([.,]\d+)?)?\s*([ap]m)?\s*(z|utc|gmt|[-+]\d\d(:?\d\d)?)?\s*$"
+"""A time of day, after the last digit of a date. Both `re` and RE2 take it."""
+SERIAL = re.compile(r"([1-9]\d{4})(\.\d+)?", re.ASCII)
+
+_Y, _M, _D, _NAME, _SEP = r"(?P<y>\d{4})", r"(?P<m>\d\d?)", r"(?P<d>\d\d?)", r"(?P<m>[a-z]{3,9})\.?", "[-/. ]"
+_SHORT_Y = r"(?P<y>\d\d)"
+_PLAIN = (
+    rf"{_Y}{_SEP}{_M}{_SEP}{_D}",
+    rf"{_Y}(?P<m>\d\d)(?P<d>\d\d)?(\.0+)?",
+    rf"{_Y}[-/ m]{_M}",
+    rf"{_Y}[._](?P<m>\d\d)",  # not 2026.1, which is what a number makes of 2026.10
+    rf"{_M}{_SEP}{_Y}",
+    rf"{_Y} ?年 ?{_M} ?月( ?{_D} ?日)?",
+    rf"({_D}{_SEP}?)?{_NAME}{_SEP}?{_Y}",
+    rf"{_NAME} {_D},? {_Y}",
+    rf"{_Y}{_SEP}?{_NAME}({_SEP}?{_D})?",
+    rf"{_NAME}-?{_SHORT_Y}",
+    rf"{_Y}{_SEP}?q(?P<q>[1-4])",
+    rf"q(?P<q>[1-4]){_SEP}?{_Y}",
+    rf"{_Y}{_SEP}?w(?P<w>\d\d?)",
+)
+_ANY_Y = r"(?P<y>\d{4}|\d\d)"
+_DAY_NAME_YEAR = rf"{_D}{_SEP}?{_NAME}{_SEP}?{_SHORT_Y}"
+_BY_ORDER = {
+    "dmy": (rf"{_D}{_SEP}{_M}{_SEP}{_ANY_Y}", _DAY_NAME_YEAR),
+    "mdy": (rf"{_M}{_SEP}{_D}{_SEP}{_ANY_Y}", _DAY_NAME_YEAR),
+    "ymd": (rf"{_SHORT_Y}{_SEP}{_M}{_SEP}{_D}",),
+}
+FORMS = {order: [re.compile(form, re.ASCII) for form in (*_PLAIN, *_BY_ORDER[order])] for order in ORDERS}
+
+
+def date_readings(text: str, epoch: str | None = None) -> dict[str, Period]:
+    """What the text means under each order of day, month and year that explains it. A time of day is ignored."""
+    text = re.sub(TIME, r"\1", folded(text[:100]))
+    if serial := SERIAL.fullmatch(text):
+        return dict.fromkeys(ORDERS, Period(EPOCHS[epoch] + timedelta(int(serial[1])), "daily")) if epoch else {}
+    return {order: period for order in ORDERS if (period := _reading(text, order))}
+
+
+def has_short_year(text: str) -> bool:
+    return not re.search(r"\d{4}", text)
+
+
+def _reading(text: str, order: str) -> Period | None:
+    for form in FORMS[order]:
+        if match := form.fullmatch(text):
+            with suppress(ValueError):
+                return _period(match.groupdict())
+    return None
+
+
+def _period(parts: Mapping[str, str | None]) -> Period:
+    digits, month, day = parts["y"] or "", parts.get("m") or "", parts.get("d")
+    year = int(digits) if len(digits) == 4 else 1969 + (int(digits) - 69) % 100
+    if year not in YEARS:
+        raise ValueError(year)
+    if week := parts.get("w"):
+        return Period.parse(f"{year}-W{week:0>2}")
+    if quarter := parts.get("q"):
+        return Period.parse(f"{year}-Q{quarter}")
+    return Period(date(year, MONTHS.get(month) or int(month), int(day or 1)), "daily" if day else "monthly")
