@@ -7,12 +7,12 @@ from typing import Annotated
 
 import typer
 
-from reportgen.cli import building
+from reportgen.cli import building, starting
 from reportgen.version import __version__
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 
-for command in (building.demo, building.build):
+for command in (building.demo, starting.init, starting.check, building.build, starting.schema):
     app.command()(command)
 
 

@@ -1,0 +1,73 @@
+"""How a dataset was read, as lines of text. A new detail, reason or field of the receipt needs no change here."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import fields, is_dataclass
+from pathlib import Path
+
+from reportgen.cli.terminal import short
+from reportgen.errors import quoted
+from reportgen.sources.counted import Counted, ModelCounts
+from reportgen.sources.rows import Detail, Reading
+
+INDENT = "  "
+LABELS = {"event_labels": "event", "non_event_labels": "non-event"}
+
+
+def dataset_lines(name: str, counted: Counted) -> Iterator[str]:
+    yield f"Dataset {name}"
+    yield from _indented(_fields(counted.receipt))
+    yield f"{INDENT}rows read: {counted.rows_read:,}"
+    for model, counts in counted.models.items():
+        yield f"{INDENT}model {model}"
+        yield from _indented(_indented(_counts(counts)))
+
+
+def _counts(counts: ModelCounts) -> Iterator[str]:
+    for reason, rows in counts.excluded.items():
+        yield f"excluded, {_spaced(reason)}: {rows:,}"
+    tally = counts.whole.tally
+    used, events = round(tally.total.rows), round(tally.events.total.rows)
+    yield f"used: {used:,}"
+    yield f"events: {events:,}" + (f" ({events / used:.2%} of the rows used)" if used else "")
+
+
+def _fields(record: object) -> Iterator[str]:
+    assert is_dataclass(record)
+    for field in fields(record):
+        value = getattr(record, field.name)
+        if field.name in LABELS:
+            yield f"{LABELS[field.name]}: {', '.join(map(quoted, value)) or 'none found'}"
+        else:
+            yield from _lines(_spaced(field.name), value)
+
+
+def _lines(name: str, value: object) -> Iterator[str]:
+    if isinstance(value, Reading):
+        yield f"{short(value.path) if value.path else 'DataFrame'}: {value.format}, rows: {value.records:,}"
+        yield from _indented(_lines(name, value.details))
+    elif isinstance(value, Detail):
+        shown = value.value if len(value.value) > 1 and value.value.isprintable() else _plain(value.value)
+        yield f"{value.key}: {shown}" + " (detected)" * value.detected
+    elif isinstance(value, Mapping):
+        yield from (line for key, each in value.items() for line in _lines(f"{name}, {key}", each))
+    elif isinstance(value, tuple | list):
+        yield from (line for each in value for line in _lines(name, each))
+    elif is_dataclass(value):
+        yield name
+        yield from _indented(_fields(value))
+    elif value is not None:
+        yield f"{name}: {_plain(value)}"
+
+
+def _plain(value: object) -> str:
+    if isinstance(value, str):
+        return value if value.isdecimal() else quoted(value, 200)
+    return f"{value:,}" if type(value) is int else str(short(value) if isinstance(value, Path) else value)
+
+
+def _spaced(key: str) -> str:
+    return key.replace("_", " ")
+
+
+def _indented(lines: Iterator[str]) -> Iterator[str]:
+    return (INDENT + line for line in lines)

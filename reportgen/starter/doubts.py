@@ -1,0 +1,44 @@
+"""What would not stop a build, but often means that the config or a file is not what was meant."""
+
+from collections.abc import Iterator
+
+from reportgen.analysis.performance import Performance
+from reportgen.analysis.study import Study
+from reportgen.errors import Problem, quoted
+
+
+def doubts(study: Study) -> Iterator[Problem]:
+    yield from _identical_files(study)
+    for one in study.everything:
+        yield from _about_model(one, study.config.policy.min_events)
+
+
+def _identical_files(study: Study) -> Iterator[Problem]:
+    """Datasets may share one file on purpose, each taking its own rows, so their settings must be alike too."""
+    first: dict[tuple[str, str], tuple[str, str]] = {}
+    for name, counted in study.datasets.items():
+        settings = study.config.datasets[name].model_dump_json(exclude={"path"})
+        for reading in counted.receipt.readings:
+            key, here = (reading.sha256, settings), (name, str(reading.path))
+            dataset, path = first.setdefault(key, here)
+            if (dataset, path) != here:
+                harm = "Its rows count twice" if dataset == name else "Comparing the two shows nothing"
+                what = f"is identical to {path} in dataset {quoted(dataset)}."
+                yield Problem(f"{reading.path} in dataset {quoted(name)}", what, f"{harm}: check the paths.")
+
+
+def _about_model(one: Performance, min_events: int) -> Iterator[Problem]:
+    where = f"model {quoted(one.model)} on dataset {quoted(one.dataset)}"
+    if not one.rows:
+        yield Problem(where, "has no row with both a score and an outcome.", "Check the reasons for exclusion.")
+    elif not one.tally.has_both_classes:
+        what = f"has a single class: {'every' if one.events else 'no'} row is an event."
+        yield Problem(where, what, "Ranking cannot be assessed. Check outcome.event and the export.")
+    elif len(one.tally) == 1:
+        yield Problem(where, "gives every row the same score.", "Check that it names the right column.")
+    elif one.skill == "inverted":
+        mend = f"Check outcome.event, and kind and higher_means under models.{one.model}."
+        yield Problem(where, f"seems inverted: its AUC is {one.auc.value:.3f}, where chance gives 0.5.", mend)
+    elif one.smaller_class < min_events:
+        what = f"has only {one.smaller_class:,} in its smaller class."
+        yield Problem(where, what, f"Checks need {min_events:,} (policy.min_events), and will not be assessed.")

@@ -1,0 +1,90 @@
+"""A proposed config, and its text."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from reportgen.errors import quoted
+
+PLAIN = re.compile(r"[^\W\d][\w./-]*( [\w./-]+)*|0|[1-9]\d{0,8}")
+RESERVED = ("null", "true", "false", "yes", "no", "on", "off")
+
+
+@dataclass(frozen=True)
+class DraftOutcome:
+    column: str
+    event: str | None
+    """None where the labels speak for themselves."""
+    guesses: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class DraftModel:
+    column: str
+    higher_means: str | None
+    """None for a probability."""
+    guesses: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Extra:
+    key: str
+    value: str | tuple[str, ...]
+    off_because: str = ""
+    """If there is a reason, the key is written as a comment."""
+
+    @property
+    def line(self) -> str:
+        value = scalar(self.value) if isinstance(self.value, str) else f"[{', '.join(map(scalar, self.value))}]"
+        return f"{self.key}: {value}"
+
+
+@dataclass(frozen=True)
+class Draft:
+    title: str
+    path: str
+    outcome: DraftOutcome
+    models: tuple[DraftModel, ...]
+    """The champion first."""
+    extras: tuple[Extra, ...] = ()
+
+    @property
+    def guesses(self) -> list[str]:
+        return [*self.outcome.guesses, *(guess for model in self.models for guess in model.guesses)]
+
+    @property
+    def text(self) -> str:
+        return "\n".join(self._lines()) + "\n"
+
+    def _lines(self) -> Iterator[str]:
+        yield "# Written by reportgen init." + " Confirm each line that follows a GUESS." * bool(self.guesses)
+        yield f"\ntitle: {scalar(self.title)}"
+        yield "\n# Paths start from this file's folder. With several datasets, the verdict is about the last."
+        yield f"datasets:\n  predictions: {scalar(self.path)}"
+        yield "\n# What happened."
+        yield from _marked(self.outcome.guesses, "")
+        column, event = scalar(self.outcome.column), self.outcome.event
+        yield f"outcome: {{column: {column}, event: {scalar(event)}}}" if event else f"outcome: {column}"
+        yield "\n# What was predicted. The verdict is about the first. A bare column is a probability of the event."
+        yield "models:"
+        for model in self.models:
+            yield from _marked(model.guesses, "  ")
+            column = scalar(model.column)
+            score = f"{{column: {column}, kind: score, higher_means: {model.higher_means}}}"
+            yield f"  {column}: {score if model.higher_means else column}"
+        if self.extras:
+            yield "\n# Optional."
+        for extra in self.extras:
+            yield f"# {extra.line}   # {extra.off_because}" if extra.off_because else extra.line
+
+
+def _marked(guesses: tuple[str, ...], indent: str) -> Iterator[str]:
+    return (f"{indent}# GUESS: {guess}" for guess in guesses)
+
+
+def scalar(text: str) -> str:
+    """Text as YAML that any reader gives back unchanged, also inside brackets."""
+    if PLAIN.fullmatch(text) and text.casefold() not in RESERVED:
+        return text
+    escaped = text.replace("\\", "\\\\").replace('"', '\\"')
+    return quoted(escaped, len(escaped))

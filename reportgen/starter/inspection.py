@@ -1,0 +1,73 @@
+"""Find all that would stop a build, and all that is odd but would not. Nothing is written."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from reportgen import pipeline
+from reportgen.analysis.study import Study
+from reportgen.config.schema import Config
+from reportgen.errors import Problem, ReportgenError
+from reportgen.render import fonts
+from reportgen.render.environment import environment
+from reportgen.render.logo import logo_uri
+from reportgen.render.overrides import SUFFIXES, blaming_overrides
+from reportgen.sources.counted import Counted
+from reportgen.sources.counting import count_dataset
+from reportgen.starter.doubts import doubts
+
+
+@dataclass(frozen=True)
+class Inspection:
+    datasets: dict[str, Counted]
+    """Those that could be read."""
+    warnings: tuple[Problem, ...]
+    problems: tuple[Problem, ...]
+
+
+def inspect(file: Path) -> Inspection:
+    """Raises only if the config itself is wrong, since nothing else can then be looked at."""
+    config = pipeline.configured(file)
+    datasets, problems = dict[str, Counted](), list[Problem]()
+    for name in config.datasets:
+        with _noting(problems):
+            datasets[name] = count_dataset(config, name)
+    _check_brand(config, problems)
+    study = Study(config, datasets)
+    if not problems:
+        with _noting(problems), blaming_overrides(config.brand.templates):
+            _try_own_text(study)
+    return Inspection(datasets, tuple(doubts(study)), tuple(dict.fromkeys(problems)))
+
+
+@contextmanager
+def _noting(problems: list[Problem]) -> Iterator[None]:
+    try:
+        yield
+    except ReportgenError as error:
+        problems += error.problems
+
+
+def _check_brand(config: Config, problems: list[Problem]) -> None:
+    brand = config.brand
+    with _noting(problems):
+        fonts.faces(brand)
+    if brand.logo:
+        with _noting(problems):
+            logo_uri(brand.logo)
+    if folder := brand.templates:
+        with _noting(problems), blaming_overrides(folder):
+            env = environment(config)
+            for path in sorted(folder.glob("**/*")):
+                name = path.relative_to(folder).as_posix()
+                if path.suffix in SUFFIXES and "/." not in f"/{name}":
+                    with _noting(problems), blaming_overrides(folder):
+                        env.get_template(name)
+
+
+def _try_own_text(study: Study) -> None:
+    """A misspelt variable in an override, or an image in Markdown, shows only when the page is filled in."""
+    config = study.config
+    if config.brand.templates or any(choice.name == "text" for choice in config.sections or ()):
+        pipeline.analysed(study).html()

@@ -1,0 +1,98 @@
+"""Pick the columns that may play each role, from their names and first rows."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from reportgen.errors import DataError, Problem, did_you_mean, quoted
+from reportgen.sources.columns import NAMES_SHOWN, folded
+from reportgen.sources.labels import NO, YES, meaning
+from reportgen.starter import names
+from reportgen.starter.draft import Extra
+from reportgen.starter.sample import Profile
+
+MAX_SEGMENTS = 3
+MAX_SEGMENT_LEVELS = 12
+NOT_A_SCORE = names.ID | names.WEIGHT | names.COUNT | names.PERIOD
+NOT_AN_ID = names.SEGMENT | names.PERIOD | frozenset({"index", "unnamed", "rownum"})
+
+
+def not_found(file: Path, columns: Sequence[Profile], what: str, mend: str) -> DataError:
+    seen = ", ".join(quoted(column.name) for column in columns[:NAMES_SHOWN])
+    more = f" and {len(columns) - NAMES_SHOWN:,} more" if len(columns) > NAMES_SHOWN else ""
+    return DataError(Problem(str(file), what, f"The columns are: {seen}{more}. {mend}".strip()))
+
+
+def named(file: Path, columns: Sequence[Profile], name: str, flag: str) -> Profile:
+    for column in columns:
+        if folded(column.name) == folded(name):
+            return column
+    near = did_you_mean(name, [column.name for column in columns])
+    raise not_found(file, columns, f"has no column {quoted(name)} ({flag}).", near)
+
+
+def outcomes(columns: Sequence[Profile]) -> list[Profile]:
+    """The columns that are most like an outcome, and equally so."""
+    ranks = [_outcome_rank(column) for column in columns]
+    best = max(ranks, default=0)
+    return [column for column, rank in zip(columns, ranks, strict=True) if rank == best > 0]
+
+
+def is_called_outcome(column: Profile) -> bool:
+    return column.is_called(names.OUTCOME | names.EVENT | names.FLAG)
+
+
+def _outcome_rank(column: Profile) -> int:
+    labels = column.labels
+    if not labels or column.is_fraction or column.is_called(names.PREDICTION | names.PROBABILITY):
+        return 0
+    name = 2 if column.is_called(names.OUTCOME | names.EVENT) else int(column.is_called(names.FLAG))
+    telling = any(names.leaning(label) for label in labels)
+    binary = {meaning(label) for label in labels} <= {YES, NO}
+    if len(labels) == 2 or (len(labels) == 1 and not column.is_whole):  # a sorted file starts with one class
+        return 3 * name + (2 if telling else int(binary))
+    return 2 * name if len(labels) == 1 or (len(labels) == 3 and telling) else 0
+
+
+def scores(columns: Sequence[Profile]) -> list[Profile]:
+    """The numbers that are named as scores or, failing those, all that could be one."""
+    numeric = [column for column in columns if column.numbers is not None and not column.counts_rows]
+    called = [each for each in numeric if each.is_called(names.SCORE) and not _is_bookkeeping(each)]
+    graded = [each for each in called if each.distinct > 2 or each.is_fraction]
+    others = [each for each in numeric if (each.distinct > 2 or each.is_fraction) and not each.is_called(NOT_A_SCORE)]
+    return graded or sorted(others, key=lambda column: not column.is_fraction)
+
+
+def _is_bookkeeping(column: Profile) -> bool:
+    """score_date and score_weight are no scores, but pd_12_month is."""
+    return column.is_called(names.WEIGHT) or (column.is_called(NOT_A_SCORE) and not column.is_fraction)
+
+
+def extras(columns: Sequence[Profile]) -> Iterator[Extra]:
+    """The optional keys. Those that would change the figures are offered, and never switched on."""
+    left = list(columns)
+    for key, vocabulary in (("id", names.ID), ("period", names.PERIOD), ("grade", names.GRADE)):
+        if found := next((each for each in left if each.is_called(vocabulary) and _suits(key, each)), None):
+            left.remove(found)
+            yield Extra(key, found.name)
+    if segments := _segments(left):
+        yield Extra("segments", segments)
+    for key, vocabulary, what in (
+        ("weight", names.WEIGHT, "holds sampling weights"),
+        ("count", names.COUNT, "says how many rows each row stands for"),
+    ):
+        if found := next((each for each in left if each.is_called(vocabulary) and each.numbers is not None), None):
+            yield Extra(key, found.name, f"Switch it on if {quoted(found.name)} {what}: it changes every figure.")
+
+
+def _suits(key: str, column: Profile) -> bool:
+    if key == "id":
+        return column.distinct > len(column.text) / 50 and not column.labels and not column.is_called(NOT_AN_ID)
+    return len(column.labels) > 1 if key == "grade" else not column.is_fraction
+
+
+def _segments(columns: Sequence[Profile]) -> tuple[str, ...]:
+    """Never a second outcome or a predicted class, within which performance would mean nothing."""
+    few = [each for each in columns if 1 < len(each.labels) <= MAX_SEGMENT_LEVELS]
+    plain = [each for each in few if not (is_called_outcome(each) or each.is_called(names.SCORE | names.PERIOD))]
+    called = [each for each in plain if each.is_called(names.SEGMENT)]
+    return tuple(each.name for each in called or [each for each in plain if each.numbers is None])[:MAX_SEGMENTS]

@@ -1,0 +1,72 @@
+"""Describe each column from the first rows of a file."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from reportgen.config.data import Dataset
+from reportgen.metrics.tally import Floats
+from reportgen.sources.arrays import as_text, decoded
+from reportgen.sources.labels import meaning
+from reportgen.sources.notation import MISSING, Notation, mark_shown
+from reportgen.sources.peek import peek
+from reportgen.starter import names
+
+FIRST_ROWS = 200
+MAX_CELLS = 5_000_000
+MAX_LEVELS = 24
+NUMERIC_SHARE = 0.9  # a few stray cells are left for the reader to report, with their lines
+
+
+@dataclass(frozen=True, eq=False)
+class Profile:
+    name: str
+    text: pa.Array
+    is_whole: bool
+    """Whether the sample is the whole column."""
+
+    def is_called(self, vocabulary: frozenset[str]) -> bool:
+        return bool(names.words(self.name) & vocabulary)
+
+    @cached_property
+    def distinct(self) -> int:
+        return int(pc.count_distinct(self.text).as_py())
+
+    @cached_property
+    def labels(self) -> tuple[str, ...]:
+        """One spelling of each value, or nothing if there are many."""
+        if self.distinct > MAX_LEVELS:
+            return ()
+        found = {meaning(text): text.strip() for text in pc.unique(self.text).to_pylist() if text}
+        return tuple(text for key, text in found.items() if key not in MISSING)
+
+    @cached_property
+    def numbers(self) -> Floats | None:
+        """The values that are present, or None for a column of text."""
+        parsed = Notation(mark_shown(self.text) or ".").parse(self.text, (*MISSING, "none"))
+        values = parsed.values[np.isfinite(parsed.values)]
+        return values if len(values) > NUMERIC_SHARE * (len(values) + parsed.unreadable.sum()) else None
+
+    @property
+    def is_fraction(self) -> bool:
+        values = self.numbers
+        return values is not None and bool(values.min() >= 0 and values.max() <= 1 and (values % 1).any())
+
+    @property
+    def counts_rows(self) -> bool:
+        """Whether it runs 1, 2, 3 in some order, as an index does."""
+        values = self.numbers
+        return values is not None and len(values) > MAX_LEVELS and bool((np.diff(np.sort(values)) == 1).all())
+
+
+def profiles(file: Path) -> list[Profile]:
+    """The wider the file, the fewer rows are taken."""
+    rows = max(FIRST_ROWS, MAX_CELLS // max(len(peek(file, Dataset(), FIRST_ROWS)), 10))
+    columns = peek(file, Dataset(), rows).items()
+    return [
+        Profile(name.strip(), as_text(decoded(cells)), len(cells) < rows) for name, cells in columns if name.strip()
+    ]
