@@ -45,10 +45,10 @@ class _AsWritten(GenerateJsonSchema):
 
 def json_schema(sections: Mapping[str, type[Settings]]) -> Schema:
     """`sections` maps each section's name to its options."""
-    models = dict.fromkeys([Config, *sections.values()])
+    models: list[type[Settings]] = [Config, *dict.fromkeys(sections.values())]
     refs, found = models_json_schema([(model, "validation") for model in models], schema_generator=_AsWritten)
     definitions = _tidied(found["$defs"])
-    root = definitions.pop(Config.__name__)
+    root: Schema = definitions.pop(Config.__name__)
     for unused in (SectionChoice, Settings):
         definitions.pop(unused.__name__, None)
     keys = root["properties"]

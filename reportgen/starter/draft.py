@@ -1,12 +1,14 @@
 """A proposed config, and its text."""
 
 import re
+import textwrap
 from collections.abc import Iterator
 from dataclasses import dataclass
 
 from reportgen.errors import quoted
 
 PLAIN = re.compile(r"[^\W\d][\w./-]*( [\w./-]+)*|0|[1-9]\d{0,8}")
+WIDTH = 100
 RESERVED = ("null", "true", "false", "yes", "no", "on", "off")
 
 
@@ -16,6 +18,8 @@ class DraftOutcome:
     event: str | None
     """None where the labels speak for themselves."""
     guesses: tuple[str, ...] = ()
+    undecided: str | None = None
+    """A third label, which stands for no outcome."""
 
 
 @dataclass(frozen=True)
@@ -47,10 +51,12 @@ class Draft:
     models: tuple[DraftModel, ...]
     """The champion first."""
     extras: tuple[Extra, ...] = ()
+    row_guesses: tuple[str, ...] = ()
+    """About which rows take part."""
 
     @property
     def guesses(self) -> list[str]:
-        return [*self.outcome.guesses, *(guess for model in self.models for guess in model.guesses)]
+        return [*self.row_guesses, *self.outcome.guesses, *(guess for model in self.models for guess in model.guesses)]
 
     @property
     def text(self) -> str:
@@ -60,7 +66,10 @@ class Draft:
         yield "# Written by reportgen init." + " Confirm each line that follows a GUESS." * bool(self.guesses)
         yield f"\ntitle: {scalar(self.title)}"
         yield "\n# Paths start from this file's folder. With several datasets, the verdict is about the last."
-        yield f"datasets:\n  predictions: {scalar(self.path)}"
+        yield "datasets:"
+        yield from _marked(self.row_guesses, "  ")
+        path, undecided = scalar(self.path), self.outcome.undecided
+        yield "  predictions: " + (f"{{path: {path}, missing: [{scalar(undecided)}]}}" if undecided else path)
         yield "\n# What happened."
         yield from _marked(self.outcome.guesses, "")
         column, event = scalar(self.outcome.column), self.outcome.event
@@ -79,7 +88,9 @@ class Draft:
 
 
 def _marked(guesses: tuple[str, ...], indent: str) -> Iterator[str]:
-    return (f"{indent}# GUESS: {guess}" for guess in guesses)
+    first, later = f"{indent}# GUESS: ", f"{indent}#        "
+    wrapper = textwrap.TextWrapper(WIDTH, first, later, break_long_words=False, break_on_hyphens=False)
+    return map(wrapper.fill, guesses)
 
 
 def scalar(text: str) -> str:

@@ -23,6 +23,7 @@ ID = _set("id key uuid identifier index unnamed rownum")
 PERIOD = _set("period month quarter week date vintage cohort snapshot yyyymm monat datum 月份")
 GRADE = _set("grade rating")
 SEGMENT = _set("segment region channel product country portfolio branch industry sector")
+TRAINING = _set("train training dev development")
 WEIGHT = _set("weight weights wt wgt w gewicht")
 COUNT = _set("count n freq frequency")
 

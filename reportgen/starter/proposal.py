@@ -44,7 +44,8 @@ def propose(file: Path, folder: Path, outcome: str | None = None, scores: Sequen
     candidates = given or roles.scores(others)[:MAX_TRIED]
     if not candidates:
         raise _no_score(file, columns)
-    trial = Trial(file.absolute(), target.name, target.labels[0])
+    undecided = roles.undecided(target)
+    trial = Trial(file.absolute(), target.name, next(each for each in target.labels if each != undecided), undecided)
     event, found = _weigh(trial, candidates, bool(given))
     chosen = found if given else likeliest(found)
     if not chosen:
@@ -54,9 +55,10 @@ def propose(file: Path, folder: Path, outcome: str | None = None, scores: Sequen
     return Draft(
         stem_of(file).replace("_", " ").strip()[:200] or "Report",
         _path_from(folder, file),
-        DraftOutcome(target.name, event.label if event.guess else None, guesses),
+        DraftOutcome(target.name, event.label if event.guess else None, guesses, undecided),
         tuple(model_of(each, bool(given)) for each in chosen),
         _tested(trial, chosen[0].column, list(roles.extras(spare))),
+        tuple(_row_guesses(undecided, roles.split(spare))),
     )
 
 
@@ -81,6 +83,16 @@ def _outcome_guess(column: Profile, rivals: list[Profile]) -> Iterator[str]:
         yield f"{quoted(column.name)} is the outcome, though it could be {_listed(rivals)}."
     elif not roles.is_called_outcome(column):
         yield f"{quoted(column.name)} is the outcome, going by its labels alone."
+
+
+def _row_guesses(undecided: str | None, split: Profile | None) -> Iterator[str]:
+    if undecided:
+        yield f"{quoted(undecided)} is neither an event nor a non-event, so its rows count as having no outcome."
+    if split:
+        yield (
+            f"all rows are assessed together, though {quoted(split.name)} seems to mark training rows, "
+            "which flatter a model. Give each part a dataset of its own."
+        )
 
 
 def _listed(columns: list[Profile]) -> str:

@@ -53,6 +53,18 @@ def _outcome_rank(column: Profile) -> int:
     return 2 * name if len(labels) == 1 or (len(labels) == 3 and telling) else 0
 
 
+def undecided(column: Profile) -> str | None:
+    """Of good, bad and indeterminate, the last."""
+    by_side = {names.leaning(label): label for label in column.labels}
+    return by_side[0] if len(by_side) == len(column.labels) == 3 else None
+
+
+def split(columns: Sequence[Profile]) -> Profile | None:
+    """A column that tells the training rows from the rest."""
+    mixed = (column for column in columns if len(column.labels) > 1 or not column.is_whole)
+    return next((each for each in mixed if any(names.words(label) & names.TRAINING for label in each.labels)), None)
+
+
 def scores(columns: Sequence[Profile]) -> list[Profile]:
     """The numbers that are named as scores or, failing those, all that could be one."""
     numeric = [column for column in columns if column.numbers is not None and not column.counts_rows]

@@ -44,12 +44,13 @@ class Trial:
     file: Path
     outcome: str
     event: str
+    undecided: str | None
 
     def count(self, scores: Sequence[Profile], extras: Sequence[Extra] = ()) -> Counted:
         models = {each.name: {"column": each.name, "kind": "score", "higher_means": "event"} for each in scores}
         given = {
             "title": "Trial",
-            "datasets": {"trial": self.file},
+            "datasets": {"trial": {"path": self.file, "missing": [self.undecided] if self.undecided else []}},
             "outcome": {"column": self.outcome, "event": self.event},
             "models": models,
         }

@@ -29,7 +29,7 @@ def test_the_reading_and_the_counts(check, rows):
     lines = {line.strip() for line in done.stdout.splitlines()}
     assert (done.exit_code, done.stderr) == (0, "")
     assert {"a.csv: csv, rows: 600", "encoding: utf-8", 'event: "Yes"', 'non-event: "no"'} <= lines
-    assert {'delimiter: ";" (detected)', "rows read: 600", "excluded, missing score: 7", "used: 593"} <= lines
+    assert {"delimiter: semicolon (detected)", "rows read: 600", "excluded, missing score: 7", "used: 593"} <= lines
     assert f"events: {rows.default[7:].sum()} (" in done.stdout
     assert "warning" not in done.stdout
 

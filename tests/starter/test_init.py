@@ -1,6 +1,7 @@
 """`init` writes a config that builds as it is, and owns up to its guesses."""
 
 import json
+import re
 from pathlib import Path
 
 import numpy as np
@@ -29,6 +30,7 @@ def start(run):
 
 
 def guesses(text):
+    text = re.sub(r"\n *# {8}", " ", text)
     return [line.partition("GUESS: ")[2] for line in text.splitlines() if "GUESS: " in line]
 
 
@@ -109,6 +111,20 @@ def test_a_weight_and_an_unreadable_period_are_only_offered(start, rows):
     assert (config.keys() & {"weight", "period"}, config["segments"], auc) == (set(), ["region"], auc_of(rows))
     assert "\n# weight: weight " in text
     assert "\n# period: month " in text
+
+
+def test_a_third_label_and_training_rows_are_owned_up_to(start, rows):
+    labels = rows.default.map({0: "Good", 1: "Bad"}).mask(rows.index < 50, "Indeterminate")
+    config, auc, text = start(saved(rows.assign(default=labels, part=np.where(rows.index % 3, "train", "test"))))
+    assert (config["outcome"]["event"], auc) == ("Bad", auc_of(rows[50:]))
+    assert '"Indeterminate" is neither' in guesses(text)[0]
+    assert '"part" seems to mark training rows' in guesses(text)[1]
+
+
+def test_a_percentage_is_not_taken_for_a_probability(start, rows):
+    config, auc, text = start(saved(rows.assign(pd=rows.pd * 100)))
+    assert (config["models"]["pd"]["kind"], auc) == ("score", auc_of(rows))
+    assert "divide percentages by 100" in guesses(text)[0]
 
 
 def test_flags_settle_what_names_cannot(run, start, rows):
