@@ -7,7 +7,8 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
 
-from reportgen.errors import DataError, Problem, did_you_mean
+from reportgen.errors import DataError, Problem, did_you_mean, quoted
+from reportgen.sources.partitions import parts_of
 
 
 def find_files(path: Path) -> list[Path]:
@@ -34,15 +35,20 @@ def _matches(path: Path) -> list[Path]:
 
 def _check_is_file(file: Path) -> None:
     if file.is_dir():
-        raise DataError(Problem(str(file), "is a folder.", f"Name a file, or a glob such as {file.name}/*.csv."))
-    if not file.is_file():
+        parts_of(file)
+    elif not file.is_file():
         raise DataError(Problem(str(file), "is not an ordinary file.", "Save the data to a file and name that."))
-    if not file.stat().st_size:
+    elif not file.stat().st_size:
         raise DataError(Problem(str(file), "is empty.", "Export it again."))
 
 
 def unreadable(path: Path, error: OSError) -> DataError:
     return DataError(Problem(str(path), f"cannot be read: {error.strerror or error}."))
+
+
+def damaged(path: Path | str, kind: str, cause: object) -> DataError:
+    what = f"cannot be read as {kind}: {quoted(cause, 160)}."
+    return DataError(Problem(str(path), what, "It may be damaged or cut short: export it again."))
 
 
 @contextmanager
@@ -55,12 +61,16 @@ def fingerprint(file: Path) -> Iterator[Future[str]]:
         raise DataError(Problem(str(file), "changed while it was being read.", "Wait until it is complete."))
 
 
-def _state(file: Path) -> tuple[int, int]:
-    status = file.stat()
-    return status.st_size, status.st_mtime_ns
+def _state(file: Path) -> list[tuple[int, int]]:
+    statuses = (part.stat() for part in (parts_of(file) if file.is_dir() else [file]))
+    return [(status.st_size, status.st_mtime_ns) for status in statuses]
 
 
 def _sha256(file: Path) -> str:
+    """Of a folder, that of a listing of its parts in the form that sha256sum prints."""
+    if file.is_dir():
+        lines = (f"{_sha256(part)}  {part.relative_to(file).as_posix()}\n" for part in parts_of(file))
+        return hashlib.sha256("".join(lines).encode(errors="surrogateescape")).hexdigest()
     digest = hashlib.sha256()
     with file.open("rb") as stream:
         while block := stream.read(1 << 23):

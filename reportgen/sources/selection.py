@@ -22,6 +22,10 @@ def select(wanted: Wanted | None, header: Sequence[str], where: str, advice: str
     return positions
 
 
+def number_names(wanted: Wanted | None) -> set[str]:
+    return {column.name for column in wanted.numbers} if wanted else set()
+
+
 def is_number(cell: str) -> bool:
     return bool(re.fullmatch(r"[-+]?[.,]?\d[\d.,]*([eE][-+]?\d+)?%?", cell.strip()))
 

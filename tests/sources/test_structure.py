@@ -1,6 +1,6 @@
 """Files that are missing, of another kind, or broken."""
 
-import gzip
+import lzma
 import pickle
 
 import pytest
@@ -9,9 +9,9 @@ REFUSED = {
     "empty": (b"", "data.csv: is empty."),
     "only spaces": (" \n\n", "data.csv: is empty."),
     "header only": ("y,s\n", "data.csv: has column names but no rows."),
-    "junk": (bytes(range(256)) * 4, "data.csv: is not a text or Parquet file."),
+    "junk": (bytes(range(256)) * 4, "data.csv: is not text, nor in any other format that is read."),
     "pickle": (pickle.dumps([1]), "data.csv: is a pickle, which is never read"),
-    "gzip": (gzip.compress(b"y,s\n1,0.5\n"), "data.csv: is compressed."),
+    "xz": (lzma.compress(b"y,s\n1,0.5\n"), "data.csv: is compressed, but not as gzip or zip."),
     "zero bytes": ("y,s\n" + "1,0.5\n" * 20 + "\0\0", "line 22: holds a zero byte."),
     "repeated name": ("y,s,S\n1,0.5,0.6\n", 'line 1: has 2 columns named "s" (columns 2 and 3).'),
     "unknown delimiter": ("y^s\n1^0.5\n", "name the mark between them with delimiter:"),

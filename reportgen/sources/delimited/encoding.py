@@ -1,12 +1,14 @@
 """Find a text file's encoding, and decode it strictly."""
 
 import codecs
+import io
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
 from reportgen.errors import DataError, Problem
+from reportgen.sources.packing import unpacked
 
 BLOCK = 1 << 22
 BYTE_ORDER_MARKS = (
@@ -26,18 +28,19 @@ class TextFile:
 
     @classmethod
     def at(cls, path: Path, named: str | None) -> "TextFile":
-        with path.open("rb") as stream:
+        with unpacked(path) as stream:
             start = stream.read(4096)
         if evident := _evident_encoding(start):
             return cls(path, evident, True)
         if len(re.findall(rb"[\x00-\x08\x0e-\x19]", start)) * 20 > len(start) and not named:
-            raise DataError(Problem(str(path), "is not a text or Parquet file.", "Save the table as CSV or Parquet."))
+            what = "is not text, nor in any other format that is read."
+            raise DataError(Problem(str(path), what, "Save the table as CSV or Parquet."))
         return cls(path, named or _likely_encoding(path), not named)
 
     def blocks(self, size: int) -> Iterator[str]:
         """The text in order, with no byte-order mark and every line end as a line feed."""
         try:
-            with self.path.open(encoding=self.encoding) as stream:
+            with unpacked(self.path) as raw, io.TextIOWrapper(raw, self.encoding) as stream:
                 block = stream.read(size).removeprefix("\ufeff")
                 while block:
                     yield block
@@ -49,7 +52,7 @@ class TextFile:
     def _undecodable_place(self) -> str:
         line = 1
         try:
-            with self.path.open(encoding=self.encoding, errors="replace") as stream:
+            with unpacked(self.path) as raw, io.TextIOWrapper(raw, self.encoding, "replace") as stream:
                 while block := stream.read(BLOCK):
                     before, found, _ = block.partition("\ufffd")
                     line += before.count("\n")
@@ -85,7 +88,7 @@ def _block_that_fails(path: Path, encoding: str) -> bytes | None:
     decoder = codecs.getincrementaldecoder(encoding)()
     block = b""
     try:
-        with path.open("rb") as stream:
+        with unpacked(path) as stream:
             while block := stream.read(BLOCK):
                 decoder.decode(block)
         decoder.decode(b"", final=True)

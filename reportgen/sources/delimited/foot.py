@@ -19,7 +19,7 @@ def without_foot(chunk: Chunk, delimiter: str, totals_row: bool | None) -> tuple
     if chunk.data[-2:-1].strip():
         details.append(Detail("last_line", "has no line end, so a file cut short there would not be noticed", True))
     above, last = _split_last(chunk, delimiter)
-    if last and not "".join(last.cells[1:]).strip() and ROW_COUNT.fullmatch(folded(last.cells[0])):
+    if last and is_row_count(last.cells):
         details.append(Detail("row_count", f"line {last.line} left out", True))
         chunk = above
         above, last = _split_last(chunk, delimiter)
@@ -27,6 +27,16 @@ def without_foot(chunk: Chunk, delimiter: str, totals_row: bool | None) -> tuple
         details.append(Detail("totals_row", f"line {last.line} left out", totals_row is None))
         chunk = above
     return chunk, details
+
+
+def is_row_count(cells: list[str]) -> bool:
+    return not "".join(cells[1:]).strip() and bool(ROW_COUNT.fullmatch(folded(cells[0])))
+
+
+def totals_word(cells: list[str]) -> tuple[int, str] | None:
+    """The position and text of a row's first filled cell, if that is a word such as Total."""
+    position, word = next((position, cell.strip()) for position, cell in enumerate(cells) if cell.strip())
+    return (position, word) if TOTAL.fullmatch(folded(word)) else None
 
 
 def _split_last(chunk: Chunk, delimiter: str) -> tuple[Chunk, Record | None]:
@@ -47,8 +57,8 @@ def _split_last(chunk: Chunk, delimiter: str) -> tuple[Chunk, Record | None]:
 
 def _is_totals(last: Record, above: Chunk, delimiter: str) -> bool:
     """Not if rows above have the word in the same column, as they would for a kind of cover called Total."""
-    position, word = next((position, cell.strip()) for position, cell in enumerate(last.cells) if cell.strip())
-    if not TOTAL.fullmatch(folded(word)):
+    if not (found := totals_word(last.cells)):
         return False
+    position, word = found
     others = records(above.data.decode(), delimiter) if word.encode() in above.data else ()
     return not any(cell.strip() == word for row in others for cell in row.cells[position : position + 1])

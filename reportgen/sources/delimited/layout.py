@@ -61,9 +61,13 @@ def _check_no_rows_above(file: TextFile, lines: list[str], header: Header, numbe
     """Skipping a title is harmless, but a header that was sorted in among the rows would lose some."""
     for row in records("".join(lines[: header.line - 1]), header.delimiter):
         if len(row.cells) == len(header.names) and all(is_number(row.cells[position]) for position in numbers):
-            what = f"looks like a row of data, but the column names come later, on line {header.line}."
-            mend = f"Move them to the top, or add header_line: {header.line} under the dataset to skip what is above."
-            raise DataError(Problem(f"{file.path}, line {row.line}", what, mend))
+            raise row_above_header(f"{file.path}, line {row.line}", "line", header.line)
+
+
+def row_above_header(where: str, unit: str, header_line: int) -> DataError:
+    what = f"looks like a row of data, but the column names come later, on {unit} {header_line}."
+    mend = f"Move them to the top, or add header_line: {header_line} under the dataset to skip what is above."
+    return DataError(Problem(where, what, mend))
 
 
 def _has_row_names(header: Header, sample: list[list[str]], text: str) -> bool:

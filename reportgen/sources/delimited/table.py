@@ -18,6 +18,7 @@ from reportgen.sources.delimited.encoding import TextFile
 from reportgen.sources.delimited.foot import without_foot
 from reportgen.sources.delimited.layout import find_layout
 from reportgen.sources.faults import EXAMPLES, likewise
+from reportgen.sources.packing import packing_details
 from reportgen.sources.rows import Detail
 from reportgen.sources.table import Batch
 
@@ -42,7 +43,7 @@ class DelimitedTable:
         encoding = Detail("encoding", self._file.encoding, self._file.detected)
         empty = sum(self._empty_rows.values())
         skipped = [Detail("empty_rows", f"{empty:,} left out", True)] if empty else []
-        return (encoding, *self._layout.details, *skipped, *self._foot)
+        return (*packing_details(self._file.path), encoding, *self._layout.details, *skipped, *self._foot)
 
     def _parse_fast(self, chunk: Chunk) -> dict[str, pa.Array] | None:
         layout = self._layout

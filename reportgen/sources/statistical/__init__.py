@@ -1,0 +1,1 @@
+"""SAS, SPSS and Stata files."""
