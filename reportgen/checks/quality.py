@@ -6,7 +6,15 @@ from reportgen.analysis.study import Study
 from reportgen.checks.check import Check, Status
 from reportgen.metrics.estimate import Estimate, Undefined
 
-UNUSABLE = ("missing_score", "missing_outcome")  # other exclusions are ones that the user asked for
+# Other exclusions are ones that the user asked for.
+UNUSABLE = (
+    "missing_score",
+    "unmatched_score",
+    "conflicting_score",
+    "missing_outcome",
+    "unmatched_outcome",
+    "conflicting_outcome",
+)
 
 
 @dataclass(frozen=True)

@@ -29,6 +29,11 @@ def disagreements(source: Source, frames: Collection[str], sections: Sequence[Se
     yield from _champion_suits_its_use(source, sections)
     yield from _columns_have_one_role(source)
     yield from _labels_suit_their_roles(source)
+    yield from _counted_events_have_rows(source)
+    for name in names_under(source.tree, "datasets"):
+        yield from _joins_have_keys(source, name)
+        for keys in (("datasets", name), *_joined(source.tree, name)):
+            yield from _renames_are_sound(source, keys)
 
 
 def _references(source: Source) -> Iterator[Problem]:
@@ -98,3 +103,64 @@ def _labels_suit_their_roles(source: Source) -> Iterator[Problem]:
             yield source.problem((key,), f"names {quoted(column)}, which is already the {taken[name]}.", mend)
         else:
             taken[name] = key
+
+
+def _counted_events_have_rows(source: Source) -> Iterator[Problem]:
+    if at(source.tree, "outcome", "kind") != "count":
+        return
+    if not source.tree.get("count"):
+        yield source.problem(("outcome", "kind"), "is count, but no column counts the rows.", "Name it under count:.")
+    if source.tree.get("id"):
+        yield source.problem(("id",), "cannot go with a count of events, where a line is many subjects.", "Remove it.")
+
+
+def _joined(tree: dict[str, Tree], dataset: str) -> list[tuple[str, ...]]:
+    join = ("datasets", dataset, "join")
+    models = at(tree, *join, "models")
+    entries = [(*join, "outcome"), *((*join, "models", name) for name in (models if isinstance(models, dict) else ()))]
+    return [keys for keys in entries if at(tree, *keys) is not None]
+
+
+def _joins_have_keys(source: Source, dataset: str) -> Iterator[Problem]:
+    tree, models = source.tree, names_under(source.tree, "models")
+    for keys in _joined(tree, dataset):
+        if not tree.get("id"):
+            yield source.problem(keys[:3], "needs a column to match rows on.", "Name it under id:, at the top level.")
+        if isinstance(at(tree, *keys), dict) and at(tree, *keys, "path") is None:
+            yield source.problem(keys, "has no path.", "Add path: with the file to join.")
+        if keys[3] == "models" and keys[4] not in models:
+            yield source.problem(keys, "is not under models.", unknown(keys[4], models, "models"))
+
+
+def _named_columns(tree: dict[str, Tree]) -> dict[str, str]:
+    segments = tree.get("segments")
+    roles = [(key,) for key in ("outcome", "weight", "count", "id", "period", "grade")]
+    models = [("models", name) for name in names_under(tree, "models")]
+    names = [at(tree, *keys, "column") or at(tree, *keys) for keys in (*roles, *models)]
+    names += segments if isinstance(segments, list) else [segments]
+    return {name.strip().casefold(): name for name in names if isinstance(name, str)}
+
+
+def _renames_are_sound(source: Source, keys: tuple[str, ...]) -> Iterator[Problem]:
+    """A misspelt name would be ignored, and the file may well have another column under the usual one."""
+    renames, named = at(source.tree, *keys, "columns"), _named_columns(source.tree)
+    if not isinstance(renames, dict):
+        return
+    here = {old.strip().casefold(): str(new).strip().casefold() for old, new in renames.items()}
+    outcome = str(at(source.tree, "outcome", "column") or source.tree.get("outcome")).strip().casefold()
+    # A joined file's score may be called what another model's is in the dataset, but never what its outcome is.
+    rivals = list(named) if len(keys) == 2 else [outcome] * (keys[3] == "outcome")
+    joined = _joined_columns(source.tree, keys[1]) if len(keys) == 2 else set()
+    for old, new in renames.items():
+        name = old.strip().casefold()
+        if name not in named:
+            mend = f"{unknown(old, list(named.values()), 'columns')} Write the config's name, then the file's."
+            yield source.problem((*keys, "columns", old), "is not a column that the config names.", mend)
+        elif any(here.get(other, other) == here[name] for other in rivals if other not in (name, *joined)):
+            what = f"names {quoted(new)}, which is already read as another column."
+            yield source.problem((*keys, "columns", old), what, "Name another column.")
+
+
+def _joined_columns(tree: dict[str, Tree], dataset: str) -> set[str]:
+    roles = [keys[3:] for keys in _joined(tree, dataset)]
+    return {str(at(tree, *keys, "column") or at(tree, *keys)).strip().casefold() for keys in roles}

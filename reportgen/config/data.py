@@ -4,6 +4,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
+from reportgen.config.conditions import Condition
 from reportgen.config.fields import AnyPath, Name, OneOrMore, Settings, Share
 
 DELIMITERS = {"comma": ",", "semicolon": ";", "tab": "\t", "pipe": "|", "space": " "}
@@ -28,8 +29,8 @@ def _encoding(value: str) -> str:
     return value
 
 
-class Dataset(Settings):
-    """A named set of rows."""
+class DataFile(Settings):
+    """Where rows are, and how they are written."""
 
     shorthand = "path"
 
@@ -46,7 +47,7 @@ class Dataset(Settings):
     sheet: Name | None = None
     """The sheet of a workbook. Default: the only one that has the columns needed."""
     value_labels: bool | None = None
-    """Whether SPSS and Stata codes are read as their labels. Default: yes, but for numbers and the outcome."""
+    """Whether SPSS and Stata codes are read as their labels. Default: yes, except in columns of numbers."""
     header_line: Annotated[int, Field(ge=1, le=10_000)] | None = None
     """The line that holds the column names. Default: the first line that has all those needed."""
     row_names: bool | None = None
@@ -59,14 +60,34 @@ class Dataset(Settings):
     """The order in dates such as 01/02/2026. Default: settled from each column's values."""
     date_epoch: Literal["excel", "excel_1904", "sas"] | None = None
     """What dates written as a count of days, such as 46053, count from. Without it they are refused."""
-    true_event_rate: Share | None = None
-    """The population's event rate, where this file was oversampled. Events and non-events are reweighted to it."""
+    columns: dict[Name, Name] = Field(default_factory=dict)
+    """For a column that the config names, what it is called here."""
+    where: dict[Name, Condition] = Field(default_factory=dict)
+    """For a column, what it must hold. Rows that fail any condition are counted and left out."""
 
     @model_validator(mode="after")
     def _marks_differ(self) -> Self:
         if self.decimal and self.decimal == self.thousands:
             raise ValueError("decimal and thousands are the same mark. Change one")
         return self
+
+
+class Join(Settings):
+    """Files whose rows are matched to the dataset's on `id`, and on `period` where both have it."""
+
+    outcome: DataFile | None = None
+    """The file that holds the outcome column."""
+    models: dict[Name, DataFile] = Field(default_factory=dict)
+    """For a model, the file that holds its column."""
+
+
+class Dataset(DataFile):
+    """A named set of rows."""
+
+    join: Join = Join()
+    """Outcomes or scores that are in files of their own."""
+    true_event_rate: Share | None = None
+    """The population's event rate, where this file was oversampled. Events and non-events are reweighted to it."""
 
 
 class Outcome(Settings):
@@ -76,15 +97,28 @@ class Outcome(Settings):
 
     column: Name
     """The column's name."""
-    event: Name | None = None
-    """The label of the event. It may be left out for 0/1, true/false, yes/no and y/n."""
-    non_event: Name | None = None
-    """The label of the non-event. Default: the one other label in the column."""
+    kind: Literal["label", "count"] = "label"
+    """`count` where each line says how many of its `count` rows are events."""
+    event: OneOrMore[Name] | None = None
+    """The label or labels of the event. It may be left out for 0/1, true/false, yes/no and y/n."""
+    non_event: OneOrMore[Name] | None = None
+    """The label or labels of the non-event. Default: the one other label in the column."""
+    exclude: OneOrMore[Name] | None = None
+    """Labels that are neither, such as indeterminate. Their rows are counted, and have no outcome."""
 
     @model_validator(mode="after")
     def _labels_differ(self) -> Self:
-        if self.non_event and (self.event is None or self.event.casefold() == self.non_event.casefold()):
+        event, non_event, exclude = (
+            {x.casefold() for x in each or ()} for each in (self.event, self.non_event, self.exclude)
+        )
+        if self.kind == "count" and (event or non_event or exclude):
+            raise ValueError("kind: count has no labels. Remove event, non_event and exclude")
+        if non_event and (not event or event & non_event):
             raise ValueError("non_event needs a different label under event")
+        if exclude & (event | non_event):
+            raise ValueError("a label under exclude is also under event or non_event. List it once")
+        if len(event) > 1 and not non_event:
+            raise ValueError("with several labels under event, list the others under non_event")
         return self
 
 
@@ -110,6 +144,8 @@ class Model(Settings):
     """`probability` of the event, from 0 to 1, or a `score` on any scale."""
     higher_means: Literal["event", "non_event"] | None = None
     """What a higher score points to. Required with `kind: score`; never guessed from the data."""
+    sentinels: OneOrMore[float] = ()
+    """Values that stand for no score, such as -1 or 9999. Their rows are counted and left out."""
     calibrated_to: Literal["population", "sample"] = "population"
     """With `sample`, the odds are shifted to match a dataset's `true_event_rate` before calibration is judged."""
 

@@ -63,7 +63,8 @@ def as_text(array: pa.Array) -> pa.Array:
 
 
 def decoded(array: pa.Array) -> pa.Array:
-    return array.dictionary_decode() if pa.types.is_dictionary(array.type) else array
+    array = array.dictionary_decode() if pa.types.is_dictionary(array.type) else array
+    return as_text(array) if pa.types.is_string_view(array.type) else array
 
 
 def distinct(array: pa.Array) -> pa.Array:
@@ -79,3 +80,8 @@ def distinct(array: pa.Array) -> pa.Array:
 def texts(text: pa.Array) -> list[str]:
     """Without surrounding spaces. A null is empty."""
     return [(value or "").strip() for value in text.to_pylist()]
+
+
+def taken(array: pa.Array, indices: Integers) -> pa.Array:
+    buffer = pa.py_buffer(np.ascontiguousarray(indices, np.int64))
+    return array.take(pa.Array.from_buffers(pa.int64(), len(indices), [None, buffer]))

@@ -2,10 +2,11 @@
 
 import unicodedata
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 
-from reportgen.config.data import Model
+from reportgen.config.conditions import Condition
+from reportgen.config.data import DataFile, Model
 from reportgen.config.schema import Config
 from reportgen.errors import DataError, Problem, did_you_mean, quoted
 
@@ -19,6 +20,8 @@ class Role(StrEnum):
     SCORE = "score"
     WEIGHT = "weight"
     COUNT = "count"
+    EVENTS = "events"
+    FILTER = "filter"
     ID = "id"
     PERIOD = "period"
     GRADE = "grade"
@@ -28,44 +31,67 @@ class Role(StrEnum):
 @dataclass(frozen=True)
 class Column:
     name: str
-    """As the config spells it."""
+    """As the config spells it for this file."""
     role: Role
     key: str
     """The config key that names it."""
     optional: bool = False
+    sentinels: tuple[float, ...] = ()
+
+    @property
+    def reading(self) -> tuple[str, Role, tuple[float, ...]]:
+        """Columns that share this give the same values."""
+        return self.name, self.role, self.sentinels
 
 
 @dataclass(frozen=True)
 class Wanted:
-    outcome: Column
+    """What is read from one file. A joined file supplies what the dataset's own does not."""
+
+    outcome: Column | None
     scores: dict[str, Column]
-    weight: Column | None
-    count: Column | None
+    weight: Column | None = None
+    count: Column | None = None
     id: Column | None = None
     period: Column | None = None
     grade: Column | None = None
     segments: dict[str, Column] = field(default_factory=dict)
+    events: Column | None = None
+    """A count of events, in place of the outcome."""
+    filters: dict[Column, Condition] = field(default_factory=dict)
 
     @classmethod
-    def by(cls, config: Config, dataset: str) -> "Wanted":
-        def column(name: str | None, role: Role, optional: bool = False) -> Column | None:
-            return Column(name, role, role.value, optional) if name else None
-
-        optional = dataset != config.assessed
+    def by(cls, config: Config, name: str) -> "Wanted":
+        dataset, optional = config.datasets[name], name != config.assessed
+        named, join, aggregated = _Namer(dataset), dataset.join, config.outcome.kind == "count"
+        outcome = named.column(config.outcome.column, Role.EVENTS if aggregated else Role.OUTCOME, "outcome")
         return cls(
-            Column(config.outcome.column, Role.OUTCOME, "outcome"),
-            {name: _score_column(name, model) for name, model in config.models.items()},
-            column(config.weight, Role.WEIGHT),
-            column(config.count, Role.COUNT),
-            column(config.id, Role.ID, optional),
-            column(config.period.column if config.period else None, Role.PERIOD, optional),
-            column(config.grade, Role.GRADE, optional),
-            {name: Column(name, Role.SEGMENT, f"segments.{name}") for name in config.segments},
+            outcome=None if aggregated or join.outcome else outcome,
+            scores={key: named.score(key, model) for key, model in config.models.items() if key not in join.models},
+            weight=named.if_given(config.weight, Role.WEIGHT),
+            count=named.if_given(config.count, Role.COUNT),
+            id=named.if_given(config.id, Role.ID, optional and not (join.outcome or join.models)),
+            period=named.if_given(config.period.column if config.period else None, Role.PERIOD, optional),
+            grade=named.if_given(config.grade, Role.GRADE, optional),
+            segments={each: named.column(each, Role.SEGMENT, f"segments.{each}") for each in config.segments},
+            events=outcome if aggregated else None,
+            filters=named.filters(),
+        )
+
+    @classmethod
+    def joined(cls, config: Config, file: DataFile, outcome: bool, models: Sequence[str]) -> "Wanted":
+        named = _Namer(file)
+        return cls(
+            outcome=named.if_given(config.outcome.column if outcome else None, Role.OUTCOME),
+            scores={key: named.score(key, config.models[key]) for key in models},
+            id=named.if_given(config.id, Role.ID),
+            period=named.if_given(config.period.column if config.period else None, Role.PERIOD, optional=True),
+            filters=named.filters(),
         )
 
     @property
     def numbers(self) -> list[Column]:
-        return [column for column in (*self.scores.values(), self.weight, self.count) if column]
+        return [column for column in (*self.scores.values(), self.weight, self.count, self.events) if column]
 
     @property
     def columns(self) -> list[Column]:
@@ -74,12 +100,29 @@ class Wanted:
 
     @property
     def all_columns(self) -> list[Column]:
-        labels = (self.id, self.period, self.grade, *self.segments.values())
+        labels = (self.id, self.period, self.grade, *self.segments.values(), *self.filters)
         return [column for column in (self.outcome, *self.numbers, *labels) if column]
 
 
-def _score_column(name: str, model: Model) -> Column:
-    return Column(model.column, Role.PROBABILITY if model.is_probability else Role.SCORE, f"models.{name}")
+@dataclass(frozen=True)
+class _Namer:
+    """Makes columns under the names that one file has for them."""
+
+    file: DataFile
+
+    def column(self, name: str, role: Role, key: str, optional: bool = False) -> Column:
+        renamed = {old.casefold(): new for old, new in self.file.columns.items()}.get(name.casefold())
+        return Column(renamed or name, role, key, optional and not renamed)
+
+    def if_given(self, name: str | None, role: Role, optional: bool = False) -> Column | None:
+        return self.column(name, role, role.value, optional) if name else None
+
+    def score(self, name: str, model: Model) -> Column:
+        column = self.column(model.column, Role.PROBABILITY if model.is_probability else Role.SCORE, f"models.{name}")
+        return replace(column, sentinels=model.sentinels)
+
+    def filters(self) -> dict[Column, Condition]:
+        return {Column(name, Role.FILTER, f"where.{name}"): condition for name, condition in self.file.where.items()}
 
 
 def folded(text: str) -> str:

@@ -125,8 +125,6 @@ def _fits(unit: Frequency, frequency: Frequency) -> bool:
 
 def _unreadable(text: str) -> Fault:
     if SERIAL.fullmatch(text):
-        mend = (
-            f"If it is, add date_epoch: under the dataset, with one of {', '.join(EPOCHS)}. Most workbooks use excel."
-        )
+        mend = f"If it is, add date_epoch: under the dataset, with one of {', '.join(EPOCHS)}."
         return Fault("may be a count of days, from a start that the file does not state", mend)
     return Fault("is not a date or a period", FORMS_MEND)

@@ -51,6 +51,9 @@ class FrameTable:
 
 def _array(series: "pd.Series[Any]") -> pa.Array:
     """Arrow would coerce a column of mixed objects to one type, so that goes through each object's own text."""
+    kind = series.dtype.categories.dtype if isinstance(series.dtype, pd.CategoricalDtype) else series.dtype
+    if isinstance(kind, pd.PeriodDtype | pd.IntervalDtype):  # Arrow keeps only their numbers
+        series = series.astype(str).where(series.notna(), "")
     if series.dtype != object or pd.api.types.infer_dtype(series) in ("string", "boolean"):
         try:
             array = pa.array(series, from_pandas=True)

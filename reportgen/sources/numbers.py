@@ -37,7 +37,8 @@ class Numbers:
         values = parsed.values
         if self._sentinels:
             values = np.where(np.isin(values, self._sentinels), np.nan, values)
-        for fault, wrong in range_faults(column, values):
+        checked = np.where(np.isin(values, column.sentinels), np.nan, values) if column.sentinels else values
+        for fault, wrong in range_faults(column, checked):
             self._faults.add(batch, column, wrong & ~parsed.unreadable, fault)
         return values
 
@@ -98,7 +99,7 @@ class Numbers:
         usual = mark == "." and self._table.expects_point and not elsewhere
         if column.role == Role.PROBABILITY or ((elsewhere == {mark} or usual) and not looks_grouped(text)):
             return mark
-        if column.role == Role.COUNT and elsewhere == {OTHER_MARK[mark]}:
+        if column.role in (Role.COUNT, Role.EVENTS) and elsewhere == {OTHER_MARK[mark]}:
             return OTHER_MARK[mark]
         what = (
             f"{quoted(column.name)} holds {value}, and nothing in the column shows whether the {MARK_NAMES[mark]} "
@@ -111,7 +112,8 @@ class Numbers:
     def _shown_anywhere(self) -> dict[str, str]:
         """The decimal mark that each column shows, from a second pass over as much of the table as that takes."""
         shown: dict[str, str] = {}
-        names = {column.name for column in self._wanted.numbers}
+        bounded = [each for each, condition in self._wanted.filters.items() if condition.bounds_numbers]
+        names = {column.name for column in (*self._wanted.numbers, *bounded)}
         for batch in filter(len, self._table.batches()):
             for name in names - shown.keys():
                 array = decoded(batch.columns[name])

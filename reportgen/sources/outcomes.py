@@ -5,16 +5,16 @@ from dataclasses import dataclass, field
 from functools import partial
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
 
 from reportgen.config.data import Dataset, Outcome
-from reportgen.errors import DataError, Problem, did_you_mean, quoted
+from reportgen.errors import ConfigError, DataError, Problem, did_you_mean, quoted
 from reportgen.metrics.tally import Flags
-from reportgen.sources.arrays import as_text, codes, decoded
+from reportgen.sources.arrays import codes, distinct, texts
+from reportgen.sources.columns import Column
 from reportgen.sources.faults import EXAMPLES
 from reportgen.sources.labels import NO, YES, may_be_event, meaning
 from reportgen.sources.notation import MISSING
+from reportgen.sources.rows import Gap, Gaps
 from reportgen.sources.table import Batch
 
 MAX_SPELLINGS = 1000  # in one batch; beyond this or MAX_LABELS the column is no outcome, and reading stops
@@ -44,39 +44,54 @@ class _Label:
 class Outcomes:
     def __init__(self, outcome: Outcome, dataset: Dataset) -> None:
         self._outcome, self._name = outcome, quoted(outcome.column)
-        self._event = meaning(outcome.event) if outcome.event else YES
-        self._declared = {meaning(label) for label in (outcome.event, outcome.non_event) if label}
-        self._missing = {*MISSING, *map(meaning, dataset.missing)} - self._declared
+        self._events = set(map(meaning, outcome.event or [YES]))
+        self._excluded, non_events = (set(map(meaning, each or ())) for each in (outcome.exclude, outcome.non_event))
+        if twice := self._events & non_events or self._excluded & (self._events | non_events):
+            what = f"has labels that all mean {quoted(min(twice))} under more than one of event, non_event and exclude."
+            raise ConfigError(Problem("outcome", what, "1, true, yes and y are one label: list it once."))
+        self._declared = non_events | (self._events if outcome.event else set())
+        self._missing = {*MISSING, *map(meaning, dataset.missing)} - self._declared - self._excluded
+        self._most_labels = MAX_LABELS + max(len(self._declared) - 2, 0)
         self._labels: dict[str, _Label] = {}
 
-    def read(self, batch: Batch, table: str) -> tuple[Flags, Flags]:
-        """Which rows are events, and which have no outcome."""
-        encoded = _encoded(batch.columns[self._outcome.column])
+    def read(self, batch: Batch, column: Column, table: str) -> tuple[Flags, Gaps]:
+        """Which rows are events, and why any have no outcome."""
+        self._name = quoted(column.name)
+        encoded = distinct(batch.columns[column.name])
         if len(encoded.dictionary) > MAX_SPELLINGS:
-            raise DataError(self._not_an_outcome(table, as_text(encoded.dictionary[:EXAMPLES]).to_pylist()))
-        spellings = [(text or "").strip() for text in as_text(encoded.dictionary).to_pylist()]
+            raise DataError(self._not_an_outcome(table, texts(encoded.dictionary[:EXAMPLES])))
+        spellings = texts(encoded.dictionary)
         meanings = [meaning(spelling) for spelling in spellings]
-        indices = codes(encoded)
+        indices, gaps = codes(encoded), [self._gap(each) for each in meanings]
         for code, rows in enumerate(np.bincount(indices).tolist()):
-            if rows and meanings[code] not in self._missing:
+            if rows and not gaps[code]:
                 place = partial(batch.place, int((indices == code).argmax()))
                 label = self._labels.setdefault(meanings[code], _Label(meanings[code], table, place))
                 label.rows += rows
                 label.spellings[spellings[code]] = None
-        if len(self._labels) > MAX_LABELS:
+        if len(self._labels) > self._most_labels:
             raise DataError(*self.problems())
-        is_event = np.array([each == self._event for each in meanings])
-        return is_event[indices], np.array([each in self._missing for each in meanings])[indices]
+        is_event = np.array([each in self._events for each in meanings])
+        return is_event[indices], np.array(gaps, np.uint8)[indices]
+
+    def _gap(self, label: str) -> Gap:
+        if label in self._excluded:
+            return Gap.EXCLUDED_OUTCOME
+        return Gap.MISSING_OUTCOME if label in self._missing else Gap.NONE
 
     def spellings(self, *, of_event: bool) -> tuple[str, ...]:
-        labels = [label for label in self._labels.values() if (label.meaning == self._event) == of_event]
+        labels = [label for label in self._labels.values() if (label.meaning in self._events) == of_event]
         return tuple(sorted(spelling for label in labels for spelling in label.spellings))
 
     def problems(self) -> list[Problem]:
         labels = self._likeliest_first()
-        if len(labels) > MAX_LABELS and sum(label.rows for label in labels[:2]) < sum(x.rows for x in labels[2:]):
+        if len(labels) > self._most_labels and sum(label.rows for label in labels[:2]) < sum(
+            x.rows for x in labels[2:]
+        ):
             return [self._not_an_outcome(labels[0].table, [label.text for label in labels[:EXAMPLES]])]
-        usual = [label for label in labels[:2] if not self._outcome.non_event or label.meaning in self._declared]
+        usual = (
+            [label for label in labels if label.meaning in self._declared] if self._outcome.non_event else labels[:2]
+        )
         odd = [label for label in labels if label not in usual]
         problems = [*self._event_problems(usual), *(self._odd_label(label, usual) for label in odd[:EXAMPLES])]
         if rest := odd[EXAMPLES:]:
@@ -90,37 +105,31 @@ class Outcomes:
         return sorted(labels, key=lambda label: label.meaning not in expected)
 
     def _event_problems(self, labels: list[_Label]) -> Iterator[Problem]:
-        event, meanings = self._outcome.event, {label.meaning for label in labels}
+        event, meanings = next(iter(self._outcome.event or ()), None), {label.meaning for label in labels}
         found = f"{self._name} holds {' and '.join(map(str, labels))}"
         if event is None:
             if not meanings <= {YES, NO}:
                 mend = f"Name it: outcome: {{column: {self._name}, event: ...}}."
                 yield Problem(labels[0].table, f"{found}, and the config does not say which label is the event.", mend)
-        elif self._event not in meanings and not self._outcome.non_event:
+        elif not self._events & meanings and not self._outcome.non_event:
             what = f"{found}, but outcome.event is {quoted(event)}."
             near = did_you_mean(event, [label.text for label in labels])
             if len(labels) == 2:
                 yield Problem(labels[0].table, what, near or "Set it to one of the two.")
-            elif labels and may_be_event(labels[0].meaning, self._event):
+            elif labels and may_be_event(labels[0].meaning, meaning(event)):
                 mend = f"If every row is a non-event, add non_event: {quoted(labels[0].text)} under outcome."
                 yield Problem(labels[0].table, what, f"{near or 'Correct it if these are events.'} {mend}")
 
     def _odd_label(self, label: _Label, usual: list[_Label]) -> Problem:
         if self._outcome.non_event:
-            beside = f"neither {quoted(self._outcome.event)} nor {quoted(self._outcome.non_event)}"
+            beside = "neither " + " nor ".join(map(quoted, (*(self._outcome.event or ()), *self._outcome.non_event)))
         else:
             beside = f"a third label beside {' and '.join(map(str, usual))}"
         near = did_you_mean(label.text, [other.text for other in usual])
         mend = "Correct it or leave it blank. If it means no outcome, list it under the dataset's missing: key."
+        mend += " If it is a real outcome, list it under the outcome's event:, non_event: or exclude:."
         return Problem(label.where, f"{self._name} holds {label}, which is {beside}.", f"{near} {mend}".strip())
 
     def _not_an_outcome(self, table: str, examples: list[str]) -> Problem:
         what = f"{self._name} holds many different values, such as {', '.join(map(quoted, examples))}."
         return Problem(table, what, "An outcome has two labels: check that outcome names the right column.")
-
-
-def _encoded(array: pa.Array) -> pa.Array:
-    """Labels are judged once for each distinct value, and never row by row."""
-    array = decoded(array)
-    hashable = pa.types.is_integer(array.type) or array.type in (pa.bool_(), pa.float32(), pa.float64())
-    return pc.dictionary_encode(array if hashable else as_text(array), null_encoding="encode")

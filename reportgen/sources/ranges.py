@@ -53,4 +53,20 @@ def _count(column: Column, values: Floats) -> Iterator[tuple[Fault, Flags]]:
     yield Fault(f"is a count above {MAX_COUNT:,.0f}", "Check that count: names the right column."), values > MAX_COUNT
 
 
-RULES = {Role.PROBABILITY: _probability, Role.SCORE: _score, Role.WEIGHT: _weight, Role.COUNT: _count}
+def _events(column: Column, values: Floats) -> Iterator[tuple[Fault, Flags]]:
+    mend = "With kind: count, the outcome is a whole number of events, and not a rate."
+    yield Fault("is not a count of events", mend), (values < 0) | (values > np.floor(values))
+
+
+def _any_number(column: Column, values: Floats) -> Iterator[tuple[Fault, Flags]]:
+    yield from ()
+
+
+RULES = {
+    Role.PROBABILITY: _probability,
+    Role.SCORE: _score,
+    Role.WEIGHT: _weight,
+    Role.COUNT: _count,
+    Role.EVENTS: _events,
+    Role.FILTER: _any_number,
+}

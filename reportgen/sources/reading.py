@@ -4,15 +4,17 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from reportgen.config.data import Dataset
+import pyarrow as pa
+
+from reportgen.config.data import DataFile, Dataset, Join
 from reportgen.config.schema import Config
 from reportgen.errors import DataError, Problem, quoted
 from reportgen.sources.cleaning import Cleaner
 from reportgen.sources.columns import Wanted
 from reportgen.sources.files import find_files, fingerprint, unreadable
 from reportgen.sources.formats import format_of
-from reportgen.sources.levels import Levels, Spellings
-from reportgen.sources.outcomes import Outcomes
+from reportgen.sources.joining import Joiner
+from reportgen.sources.levels import Spellings
 from reportgen.sources.rows import Detail, Reading, Receipt, Rows
 
 
@@ -28,38 +30,69 @@ def read_dataset(
     Some faults, such as a third label, show only at the end: what was consumed is void if `DataError` is raised.
     Datasets that are given the same `spellings` spell each level alike.
     """
-    dataset, wanted = config.datasets[name], Wanted.by(config, name)
-    outcomes = Outcomes(config.outcome, dataset)
-    cleaner = Cleaner(config, wanted, dataset, outcomes, Levels(dataset, spellings or Spellings()), consume)
+    dataset, spellings = config.datasets[name], spellings or Spellings()
+    joined = [_read_joined(config, file, dataset.join, spellings) for file in _joined_files(dataset.join)]
+
+    def complete(rows: Rows, ids: pa.Array) -> None:
+        for joiner, _ in joined:
+            rows = joiner.attach(rows, ids)
+        consume(rows)
+
+    own = _read(Cleaner(config, Wanted.by(config, name), dataset, spellings, complete), name, frame)
+    receipts = [own, *(receipt for _, receipt in joined)]
+    return Receipt(
+        tuple(reading for receipt in receipts for reading in receipt.readings),
+        tuple(label for receipt in receipts for label in receipt.event_labels),
+        tuple(label for receipt in receipts for label in receipt.non_event_labels),
+        tuple(joiner.counts() for joiner, _ in joined),
+    )
+
+
+def _joined_files(join: Join) -> list[DataFile]:
+    """A file that is named alike for several columns is read once."""
+    files = [file for file in (join.outcome, *join.models.values()) if file]
+    return [file for position, file in enumerate(files) if file not in files[:position]]
+
+
+def _read_joined(config: Config, file: DataFile, join: Join, spellings: Spellings) -> tuple[Joiner, Receipt]:
+    outcome, models = file == join.outcome, tuple(model for model, each in join.models.items() if each == file)
+    name = file.path.name if file.path else ""
+    joiner, wanted = Joiner(name, outcome, models), Wanted.joined(config, file, outcome, models)
+    return joiner, _read(Cleaner(config, wanted, Dataset.model_construct(**dict(file)), spellings, joiner.add), name)
+
+
+def _read(cleaner: Cleaner, name: str, frame: object | None = None) -> Receipt:
+    path, outcomes = cleaner.dataset.path, cleaner.outcomes
     if frame is not None:
-        readings = [_read_frame(frame, name, wanted, cleaner)]
-    elif dataset.path:
-        readings = [_read_file(file, dataset, wanted, cleaner) for file in find_files(dataset.path)]
+        readings = [_read_frame(frame, name, cleaner)]
+    elif path:
+        readings = [_read_file(file, cleaner) for file in find_files(path)]
     else:
         raise DataError(Problem(f"dataset {quoted(name)}", "has no path and no DataFrame.", "Give it one of them."))
+    where = str(path) if frame is None else f"DataFrame {quoted(name)}"
     if not any(reading.records for reading in readings):
-        where = str(dataset.path) if frame is None else f"DataFrame {quoted(name)}"
         raise DataError(Problem(where, "has column names but no rows.", "Check the query or export that made it."))
-    if problems := outcomes.problems():
+    if problems := cleaner.filter.problems(where) or outcomes.problems():
         raise DataError(*problems)
+    readings[0] = replace(readings[0], details=(*readings[0].details, *cleaner.filter.details()))
     events, non_events = outcomes.spellings(of_event=True), outcomes.spellings(of_event=False)
     return Receipt(tuple(_with_copies_noted(readings)), events, non_events)
 
 
-def _read_file(file: Path, dataset: Dataset, wanted: Wanted, cleaner: Cleaner) -> Reading:
+def _read_file(file: Path, cleaner: Cleaner) -> Reading:
     try:
         kind = format_of(file)
         with fingerprint(file) as sha256:
-            records, details = cleaner.clean(kind.open(file, dataset, wanted))
+            records, details = cleaner.clean(kind.open(file, cleaner.dataset, cleaner.wanted))
         return Reading(file, kind.name, sha256.result(), records, details)
     except OSError as error:
         raise unreadable(file, error) from None
 
 
-def _read_frame(frame: object, name: str, wanted: Wanted, cleaner: Cleaner) -> Reading:
+def _read_frame(frame: object, name: str, cleaner: Cleaner) -> Reading:
     from reportgen.sources.frame import FrameTable  # imports pandas
 
-    table = FrameTable(frame, name, wanted)
+    table = FrameTable(frame, name, cleaner.wanted)
     records, details = cleaner.clean(table)
     return Reading(None, "dataframe", table.sha256(), records, details)
 

@@ -19,9 +19,20 @@ class Gap(IntEnum):
     ZERO_WEIGHT = 1
     MISSING_SCORE = 2
     MISSING_OUTCOME = 3
+    FILTERED = 4
+    SENTINEL_SCORE = 5
+    UNMATCHED_SCORE = 6
+    CONFLICTING_SCORE = 7
+    EXCLUDED_OUTCOME = 8
+    UNMATCHED_OUTCOME = 9
+    CONFLICTING_OUTCOME = 10
 
 
 Gaps = NDArray[np.uint8]
+
+
+def gaps_at(where: NDArray[np.bool_], gap: Gap) -> Gaps:
+    return where.astype(np.uint8) * np.uint8(gap)
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,9 +78,15 @@ class Rows:
     ids: NDArray[np.uint64] | None = None
     """A hash of each id, and 0 where it is missing."""
 
+    @property
+    def is_filtered(self) -> bool:
+        """Rows that `where` leaves out come in batches of their own, in which only `count` means anything."""
+        return bool(self.gaps[0] == Gap.FILTERED)
+
     @cached_property
     def takes_part(self) -> NDArray[np.bool_]:
-        return np.logical_and(self.gaps == Gap.NONE, True if self.count is None else self.count > 0)
+        has_rows = True if self.count is None else self.count > 0
+        return np.asarray((self.gaps == Gap.NONE) & has_rows, bool)
 
     @cached_property
     def mass(self) -> Mass | None:
@@ -103,6 +120,30 @@ class Reading:
 
 
 @dataclass(frozen=True)
+class JoinCounts:
+    """How a joined file met the dataset. Counts are of lines, after `where` and before `count` applies."""
+
+    name: str
+    """Of the file or glob, without its folder."""
+    outcome: bool
+    """Whether it gave the outcome."""
+    models: tuple[str, ...]
+    on_period: bool
+    """Whether the key is id and period, and not id alone."""
+    matched: int
+    """Lines of the dataset whose key is in the file."""
+    unmatched: int
+    unused: int
+    """Lines of the file whose key is not in the dataset."""
+    duplicated_keys: int
+    """Keys on several lines of the file."""
+    conflicting_keys: int
+    """Those of them whose lines disagree."""
+    shared_keys: int
+    """Keys of the file that several lines of the dataset matched."""
+
+
+@dataclass(frozen=True)
 class Receipt:
     """What is known about a dataset once its last row has been read."""
 
@@ -110,3 +151,4 @@ class Receipt:
     event_labels: tuple[str, ...]
     """The outcome values that were taken as the event, as the file spells them."""
     non_event_labels: tuple[str, ...]
+    joins: tuple[JoinCounts, ...] = ()

@@ -4,8 +4,11 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Protocol
 
+import numpy as np
 import pyarrow as pa
 
+from reportgen.metrics.tally import Flags
+from reportgen.sources.arrays import decoded, taken
 from reportgen.sources.rows import Detail
 
 BATCH_ROWS = 500_000
@@ -20,6 +23,13 @@ class Batch:
 
     def __len__(self) -> int:
         return len(next(iter(self.columns.values())))
+
+    def only(self, keep: Flags) -> "Batch":
+        if keep.all():
+            return self
+        rows = np.flatnonzero(keep)
+        columns = {name: taken(decoded(array), rows) for name, array in self.columns.items()}
+        return Batch(columns, lambda index: self.place(int(rows[index])))
 
 
 class Table(Protocol):

@@ -35,7 +35,7 @@ def test_baseline_and_assessed(load, smallest, line, expected):
 @pytest.mark.parametrize("text", ["NO", "yes", "off", "010", "2026.10", "1e3", "12:30", "2026-01-31", "0x1F", ".inf"])
 def test_yamls_own_typing_is_not_applied(load, smallest, text):
     config = load(smallest.replace("default", f"{{column: y, event: {text}}}") + f"about: {{version: {text}}}")
-    assert (config.outcome.event, config.about.version) == (text, text)
+    assert (config.outcome.event, config.about.version) == ((text,), text)
 
 
 @pytest.mark.parametrize(
