@@ -60,6 +60,8 @@ def _lines(name: str, value: object) -> Iterator[str]:
 
 
 def _plain(value: object) -> str:
+    if isinstance(value, bool):
+        return "yes" if value else "no"
     if isinstance(value, str):
         return value if value.isdecimal() else quoted(value, 200)
     return f"{value:,}" if type(value) is int else str(short(value) if isinstance(value, Path) else value)

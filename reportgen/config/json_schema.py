@@ -6,6 +6,7 @@ from typing import Any, TypeAlias
 
 from pydantic.json_schema import GenerateJsonSchema, models_json_schema
 
+from reportgen.config.conditions import Condition
 from reportgen.config.fields import Settings
 from reportgen.config.load import MAX_SECTIONS
 from reportgen.config.schema import Config, SectionChoice
@@ -28,7 +29,7 @@ class _AsWritten(GenerateJsonSchema):
 
     def model_schema(self, schema: Any) -> Schema:
         full = super().model_schema(schema)
-        short = schema["cls"].shorthand
+        short = "in" if schema["cls"] is Condition else schema["cls"].shorthand  # one value, or a bare list of them
         return {"anyOf": [full["properties"][short], full]} if short else full
 
     def function_before_schema(self, schema: Any) -> Schema:

@@ -71,7 +71,7 @@ def _guesses(one: Evidence, direction: str | None, was_given: bool) -> Iterator[
     if direction and one.column.is_called(names.PROBABILITY):
         yield (
             f"{name} only ranks, since it has values outside 0 to 1, so its calibration is not assessed. "
-            "If it is a probability, divide percentages by 100, or list codes such as -1 under the dataset's missing."
+            "If it is a probability, divide percentages by 100, or list codes such as -1 under the model's sentinels."
         )
     if direction:
         basis = "as in these data" if one.separates else "though these data do not show it"

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from reportgen.analysis.performance import Performance
 from reportgen.analysis.study import Study
 from reportgen.errors import Problem, quoted
+from reportgen.sources.files import find_files
 
 
 def doubts(study: Study) -> Iterator[Problem]:
@@ -14,12 +15,15 @@ def doubts(study: Study) -> Iterator[Problem]:
 
 
 def _identical_files(study: Study) -> Iterator[Problem]:
-    """Datasets may share one file on purpose, each taking its own rows, so their settings must be alike too."""
+    """Datasets may share a file on purpose: one that they join, or one from which each takes its own part."""
     first: dict[tuple[str, str], tuple[str, str]] = {}
     for name, counted in study.datasets.items():
-        settings = study.config.datasets[name].model_dump_json(exclude={"path"})
+        spec = study.config.datasets[name]
+        settings = spec.model_dump_json(include={"sheet", "where", "columns"})
+        joins = [file.path for file in (spec.join.outcome, *spec.join.models.values()) if file and file.path]
+        joined = {file for path in joins for file in find_files(path)}
         for reading in counted.receipt.readings:
-            key, here = (reading.sha256, settings), (name, str(reading.path))
+            key, here = (reading.sha256, name if reading.path in joined else settings), (name, str(reading.path))
             dataset, path = first.setdefault(key, here)
             if (dataset, path) != here:
                 harm = "Its rows count twice" if dataset == name else "Comparing the two shows nothing"

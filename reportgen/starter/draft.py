@@ -21,6 +21,12 @@ class DraftOutcome:
     undecided: str | None = None
     """A third label, which stands for no outcome."""
 
+    @property
+    def line(self) -> str:
+        keys = {"column": self.column, "event": self.event, "exclude": self.undecided}
+        pairs = [f"{key}: {scalar(value)}" for key, value in keys.items() if value]
+        return f"outcome: {{{', '.join(pairs)}}}" if len(pairs) > 1 else f"outcome: {scalar(self.column)}"
+
 
 @dataclass(frozen=True)
 class DraftModel:
@@ -68,12 +74,10 @@ class Draft:
         yield "\n# Paths start from this file's folder. With several datasets, the verdict is about the last."
         yield "datasets:"
         yield from _marked(self.row_guesses, "  ")
-        path, undecided = scalar(self.path), self.outcome.undecided
-        yield "  predictions: " + (f"{{path: {path}, missing: [{scalar(undecided)}]}}" if undecided else path)
+        yield f"  predictions: {scalar(self.path)}"
         yield "\n# What happened."
         yield from _marked(self.outcome.guesses, "")
-        column, event = scalar(self.outcome.column), self.outcome.event
-        yield f"outcome: {{column: {column}, event: {scalar(event)}}}" if event else f"outcome: {column}"
+        yield self.outcome.line
         yield "\n# What was predicted. The verdict is about the first. A bare column is a probability of the event."
         yield "models:"
         for model in self.models:

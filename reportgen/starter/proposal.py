@@ -50,7 +50,7 @@ def propose(file: Path, folder: Path, outcome: str | None = None, scores: Sequen
     chosen = found if given else likeliest(found)
     if not chosen:
         raise _no_score(file, columns)
-    guesses = (*(() if outcome else _outcome_guess(target, rivals)), *filter(None, [event.guess]))
+    guesses = (*(() if outcome else _outcome_guess(target, rivals)), *_label_guesses(event, undecided))
     spare = [column for column in others if column not in [each.column for each in chosen]]
     return Draft(
         stem_of(file).replace("_", " ").strip()[:200] or "Report",
@@ -58,7 +58,7 @@ def propose(file: Path, folder: Path, outcome: str | None = None, scores: Sequen
         DraftOutcome(target.name, event.label if event.guess else None, guesses, undecided),
         tuple(model_of(each, bool(given)) for each in chosen),
         _tested(trial, chosen[0].column, list(roles.extras(spare))),
-        tuple(_row_guesses(undecided, roles.split(spare))),
+        tuple(_row_guesses(roles.split(spare))),
     )
 
 
@@ -85,13 +85,18 @@ def _outcome_guess(column: Profile, rivals: list[Profile]) -> Iterator[str]:
         yield f"{quoted(column.name)} is the outcome, going by its labels alone."
 
 
-def _row_guesses(undecided: str | None, split: Profile | None) -> Iterator[str]:
+def _label_guesses(event: Event, undecided: str | None) -> Iterator[str]:
+    if event.guess:
+        yield event.guess
     if undecided:
-        yield f"{quoted(undecided)} is neither an event nor a non-event, so its rows count as having no outcome."
+        yield f"{quoted(undecided)} is neither an event nor a non-event, so its rows are left out."
+
+
+def _row_guesses(split: Profile | None) -> Iterator[str]:
     if split:
         yield (
             f"all rows are assessed together, though {quoted(split.name)} seems to mark training rows, "
-            "which flatter a model. Give each part a dataset of its own."
+            "which flatter a model. Give each part a dataset of its own, with where."
         )
 
 

@@ -50,8 +50,8 @@ class Trial:
         models = {each.name: {"column": each.name, "kind": "score", "higher_means": "event"} for each in scores}
         given = {
             "title": "Trial",
-            "datasets": {"trial": {"path": self.file, "missing": [self.undecided] if self.undecided else []}},
-            "outcome": {"column": self.outcome, "event": self.event},
+            "datasets": {"trial": self.file},
+            "outcome": {"column": self.outcome, "event": self.event, "exclude": self.undecided},
             "models": models,
         }
         return count_dataset(pipeline.configured(given | {extra.key: extra.value for extra in extras}), "trial")

@@ -47,6 +47,7 @@ def test_the_examples_are_valid(file):
     [
         "{datasets: {a: a.csv, b: {path: b.csv, missing: -1}}, outcome: y, models: {m: p}}",
         "{extends: house.yaml, outcome: {event: 1}, about: {version: 3.2, limitations: One}}",
+        "datasets: {a: {path: a.csv, join: {outcome: y.csv}, where: {x: 1, y: [a, b], z: {min: 0}}}}",
         "{segments: region, period: month, brand: {page: letter}}",
         "policy: {significance: 5%, data_quality: {amber: 2 %, red: null}, calibration_level: {amber: [90%, 1.1]}}",
         "sections: [summary, {deciles: null}, {cutoffs: {at: 0.5}}, {lift: {reach: [50%, 0.8]}}]",

@@ -91,3 +91,14 @@ def test_new_parts_of_a_receipt_show_by_themselves():
 
     counted = Counted(0, {}, Novel(1200, (Detail("fresh", "so", True),)))
     assert list(dataset_lines("a", counted))[1:3] == ["  odd rows: 1,200", "  fresh: so (detected)"]
+
+
+def test_a_join_is_shown_and_its_file_may_be_shared(check, rows):
+    keyed = rows.assign(id=rows.index)
+    keyed[["id", "default"]][5:].to_csv("y.csv", index=False)
+    keyed[["id", "pd"]][300:].to_csv("b.csv", index=False)
+    datasets = "{a: {path: a.csv, join: {outcome: y.csv}}, b: {path: b.csv, join: {outcome: y.csv}}}"
+    done = check(keyed[["id", "pd"]][:300], "id: id", datasets)
+    lines = {line.strip() for line in done.stdout.splitlines()}
+    assert {"matched: 295", "unmatched: 5", "excluded, unmatched outcome: 5"} <= lines
+    assert "identical" not in done.stdout

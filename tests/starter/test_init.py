@@ -117,8 +117,8 @@ def test_a_third_label_and_training_rows_are_owned_up_to(start, rows):
     labels = rows.default.map({0: "Good", 1: "Bad"}).mask(rows.index < 50, "Indeterminate")
     config, auc, text = start(saved(rows.assign(default=labels, part=np.where(rows.index % 3, "train", "test"))))
     assert (config["outcome"]["event"], auc) == ("Bad", auc_of(rows[50:]))
-    assert '"Indeterminate" is neither' in guesses(text)[0]
-    assert '"part" seems to mark training rows' in guesses(text)[1]
+    assert '"Indeterminate" is neither' in guesses(text)[2]
+    assert '"part" seems to mark training rows' in guesses(text)[0]
 
 
 def test_a_percentage_is_not_taken_for_a_probability(start, rows):

@@ -63,8 +63,9 @@ def _likelihood(header: Header, found: int, lines: list[str]) -> tuple[int, bool
 def _rank_unaided(header: Header, lines: list[str]) -> tuple[int, ...]:
     below = records("".join(lines[header.next_line - 1 : header.next_line + 4]), header.delimiter)
     cells = next((row.cells for row in below if not row.is_empty), [])
+    if header.delimiter == " " and len(cells) < len(header.names):  # the space is within a name
+        return False, False, 0
     fits, words = header_rank(header.names, cells)
-    fits = fits and not (header.delimiter == " " and len(cells) < len(header.names))  # a space within one name
     return fits, words > 1 and header.delimiter != " ", words
 
 
