@@ -38,7 +38,8 @@ class Keys:
         return Keys(taken(self.ids, rows), self.days[rows])
 
     def equal(self, other: "Keys") -> Flags:
-        return flags(pc.equal(self.ids, other.ids)) & np.asarray(self.days == other.days, bool)
+        same_day: Flags = self.days == other.days
+        return flags(pc.equal(self.ids, other.ids)) & same_day
 
 
 @dataclass(frozen=True, eq=False)
