@@ -16,13 +16,13 @@ from reportgen.checks.verdict import assess
 from reportgen.config.explain import unknown
 from reportgen.config.load import ConfigSource, load_config
 from reportgen.config.schema import Config
-from reportgen.errors import ConfigError, DataError, Problem, quoted
+from reportgen.errors import ConfigError, Problem, quoted
 from reportgen.render.overrides import blaming_overrides
 from reportgen.render.pdf import weasyprint
 from reportgen.render.report import Edition, Report
 from reportgen.render.results import as_json
 from reportgen.sections.registry import OPTIONS, chosen_sections
-from reportgen.sources.counting import count_dataset
+from reportgen.sources.counting import take_census
 
 FORMATS = {"pdf": "report.pdf", "html": "report.html", "xlsx": "tables.xlsx", "json": "results.json"}
 
@@ -92,16 +92,7 @@ def configured(config: ConfigSource, datasets: Frames = None) -> Config:
 
 
 def counted(config: Config, frames: Frames = None) -> Study:
-    """Reads every dataset before it gives up, so that all their problems are reported together."""
-    datasets, problems = {}, list[Problem]()
-    for name in config.datasets:
-        try:
-            datasets[name] = count_dataset(config, name, (frames or {}).get(name))
-        except DataError as error:
-            problems += error.problems
-    if problems:
-        raise DataError(*dict.fromkeys(problems))
-    return Study(config, datasets)
+    return Study(config, take_census(config, frames or {}))
 
 
 def analysed(study: Study) -> Report:

@@ -1,17 +1,25 @@
 """A config together with its counted datasets: all that checks and sections may look at."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 
+from reportgen.analysis.cohort import Cohort
 from reportgen.analysis.performance import Performance
+from reportgen.analysis.reference import Reference, reference_of, score_totals
 from reportgen.config.schema import Config
-from reportgen.sources.counted import Counted, Slice
+from reportgen.metrics.decay import Fall, gini_fall
+from reportgen.metrics.psi import Psi, psi
+from reportgen.sources.counted import Census, Counted, Slice
 
 
 @dataclass(frozen=True, eq=False)
 class Study:
     config: Config
-    datasets: dict[str, Counted]
+    census: Census
+
+    @property
+    def datasets(self) -> dict[str, Counted]:
+        return self.census.datasets
 
     @cached_property
     def everything(self) -> tuple[Performance, ...]:
@@ -41,6 +49,37 @@ class Study:
     def baseline(self) -> Performance | None:
         name = self.config.baseline
         return None if name in (None, self.config.assessed) else self.performance(str(name), self.config.champion)
+
+    def _cohort_of(self, one: Performance) -> Cohort:
+        counts = self.datasets[one.dataset].models[one.model]
+        return Cohort(one, counts, partial(self.measured, one.dataset, one.model))
+
+    @cached_property
+    def cohort(self) -> Cohort:
+        """The rows of `focus`, with their segments and grades."""
+        return self._cohort_of(self.focus)
+
+    @cached_property
+    def baseline_cohort(self) -> Cohort | None:
+        return self._cohort_of(self.baseline) if self.baseline else None
+
+    @cached_property
+    def reference(self) -> Reference | None:
+        cohort = self.baseline_cohort
+        return reference_of(cohort.whole.dataset, cohort.whole, cohort.segments) if cohort else None
+
+    @cached_property
+    def fall(self) -> Fall | None:
+        return gini_fall(self.reference.metrics["auc"], self.focus.auc) if self.reference else None
+
+    @cached_property
+    def drift(self) -> Psi | None:
+        return self.drift_of(self.focus)
+
+    def drift_of(self, one: Performance) -> Psi | None:
+        """The PSI of the champion's scores against the baseline."""
+        bins = self.reference.score_bins if self.reference else None
+        return psi(bins.totals, score_totals(one.counts, bins.edges)) if bins else None
 
     @property
     def side_by_side(self) -> tuple[Performance, ...]:

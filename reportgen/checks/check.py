@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from enum import StrEnum
 
-from reportgen.config.policy import Limits
+from reportgen.config.policy import Limits, SegmentLimits
 from reportgen.metrics.estimate import Estimate
 
 
@@ -39,12 +39,18 @@ class Check:
     dataset: str
     model: str
     estimate: Estimate
-    limits: Limits
+    limits: Limits | SegmentLimits
     p: float | None = None
     period: str | None = None
     slice: str | None = None
     evidence: object = None
     """What the sentence quotes, such as the `Performance` that was checked."""
+    metric: str | None = None
+    """For a policy's own floor or ceiling, the metric that it is on."""
+
+    @property
+    def template(self) -> str:
+        return "bound" if self.metric else self.id
 
 
 def judge(value: float, p: float | None, limits: Limits, significance: float) -> tuple[Status, str]:

@@ -1,11 +1,17 @@
 """Run the checks and derive the overall status. They do not depend on which sections are shown."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from reportgen.analysis.study import Study
-from reportgen.checks import performance
+from reportgen.checks import performance, stability
+from reportgen.checks.bounds import bounds
 from reportgen.checks.check import Check, Status
+from reportgen.checks.grades import grade_backtest
 from reportgen.checks.quality import data_quality
+from reportgen.checks.segments import segments
+
+CALIBRATION = ("calibration_level", "calibration_slope", "grade_backtest")
 
 
 @dataclass(frozen=True)
@@ -25,13 +31,29 @@ class Verdict:
 
 
 def assess(study: Study) -> Verdict:
-    one, policy = study.focus, study.config.policy
-    calibration: tuple[Check, ...] = ()
+    found = tuple(_every_check(study))
+    informative = tuple(check for check in found if check.id in CALIBRATION and study.config.use == "ranking")
+    checks = tuple(check for check in found if check not in informative)
+    return Verdict(overall(checks), checks, informative)
+
+
+def _every_check(study: Study) -> Iterator[Check]:
+    """Each check joins when the config gives it what it needs."""
+    one, config = study.focus, study.config
+    yield performance.ranking(one, config.policy)
+    if study.reference:
+        yield stability.gini_fall(study)
     if one.is_probability:
-        calibration = (performance.calibration_level(one, policy), performance.calibration_slope(one, policy))
-    counts = study.config.use == "probability"
-    checks = (performance.ranking(one, policy), *(calibration if counts else ()), data_quality(study))
-    return Verdict(overall(checks), checks, () if counts else calibration)
+        yield performance.calibration_level(one, config.policy)
+        yield performance.calibration_slope(one, config.policy)
+        if config.has_grades:
+            yield grade_backtest(study.cohort, config.policy)
+    if config.segments:
+        yield segments(study)
+    if study.reference:
+        yield stability.score_psi(study)
+    yield data_quality(study)
+    yield from bounds(study)
 
 
 def overall(checks: tuple[Check, ...]) -> Status:

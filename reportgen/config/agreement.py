@@ -25,6 +25,8 @@ def kind_of(tree: dict[str, Tree], model: object) -> object:
 
 def disagreements(source: Source, frames: Collection[str], sections: Sequence[SectionChoice]) -> Iterator[Problem]:
     yield from _references(source)
+    if source.tree.get("grade") and source.tree.get("master_scale"):
+        yield source.problem(("master_scale",), "and grade both say where the grades come from.", "Keep one.")
     yield from _datasets_have_rows(source, frames)
     yield from _champion_suits_its_use(source, sections)
     yield from _columns_have_one_role(source)

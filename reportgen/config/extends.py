@@ -7,7 +7,7 @@ from reportgen.config.tree import Text, Tree, place, read_tree
 from reportgen.errors import ConfigError, Problem, quoted
 
 MAX_FILES = 10
-REPLACED_WHOLE = ("datasets", "models")
+REPLACED_WHOLE = ("datasets", "models", "master_scale")
 NEVER_INHERITED = ("review",)  # an opinion belongs to the one report that it was given for
 
 

@@ -1,6 +1,6 @@
 """The limits that turn a result into a status. A policy names only what it changes."""
 
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
@@ -93,7 +93,48 @@ class Range(_Levels):
         return None
 
 
+class AnyFloor(Floor):
+    """A floor on any metric. A bare number is the amber limit."""
+
+    shorthand = "amber"
+
+    amber: Number | None = None
+    red: Number | None = None
+
+
+class AnyCeiling(Ceiling):
+    """A ceiling on any metric. A bare number is the amber limit."""
+
+    shorthand = "amber"
+
+    amber: Number | None = None
+    red: Number | None = None
+
+
+class Bounds(Settings):
+    """The firm's own limits on one metric."""
+
+    floor: AnyFloor | None = None
+    """The least that it may be."""
+    ceiling: AnyCeiling | None = None
+    """The most that it may be."""
+
+
+class SegmentLimits(Settings):
+    """The limits for each segment level."""
+
+    gini_fall: ShareCeiling = ShareCeiling(amber=0.3)
+    """The fall in Gini against the level's own yardstick."""
+    oe_ratio: Range = Range(amber=(0.8, 1.25))
+    """Observed over expected events."""
+
+
 Limits = Ceiling | Floor | Range
+Metric = Literal[
+    "event_rate", "auc", "gini", "ks", "ks_cutoff", "average_precision", "break_even_point", "top_decile_lift",
+    "log_loss", "brier", "mean_predicted", "oe_ratio", "calibration_intercept", "calibration_slope",
+    "spiegelhalter_z", "miscalibration", "discrimination", "uncertainty", "psi",
+]  # fmt: skip
 
 
 class Policy(Settings):
@@ -101,29 +142,45 @@ class Policy(Settings):
 
     ranking: Floor = Floor()
     """A floor on Gini. Without one, the check asks only that the model beats chance."""
+    gini_fall: ShareCeiling = ShareCeiling(amber=0.1, red=0.2)
+    """The fall in Gini, as a share of the baseline's."""
     calibration_level: Range = Range(amber=(0.9, 1.1), red=(0.8, 1.25))
     """Observed over expected events (O/E)."""
     calibration_slope: Range = Range(amber=(0.9, 1.1), red=(0.8, 1.2))
     """The calibration slope."""
+    grade_backtest: Ceiling = Ceiling(amber=1.1, red=1.25)
+    """A grade's observed rate over its PD."""
+    segments: SegmentLimits = SegmentLimits()
+    """The limits for each segment level."""
+    score_psi: Ceiling = Ceiling(amber=0.1, red=0.25)
+    """The PSI of the score against the baseline."""
     data_quality: ShareCeiling = ShareCeiling(amber=0.01, red=0.05)
     """The share of rows that are unusable."""
+    metrics: dict[Metric, Bounds] = Field(default_factory=dict)
+    """A `floor` or a `ceiling` on any metric."""
     significance: Share = 0.01
     """A breach counts only when its p-value is below this."""
     min_events: int = Field(20, ge=2)
     """With fewer events or non-events than this, a performance check is not assessed."""
+    min_rows: int = Field(100, ge=2)
+    """With fewer rows than this on either side, a PSI check is not assessed."""
 
     @model_validator(mode="before")
     @classmethod
     def _over_the_defaults(cls, given: Any) -> Any:
         if not isinstance(given, dict):
             return given
-        defaults = {name: field.default for name, field in cls.model_fields.items()}
-        return {
-            name: defaults[name].model_dump() | limits
-            if isinstance(limits, dict) and isinstance(defaults.get(name), Settings)
-            else limits
-            for name, limits in given.items()
-        }
+        return _over({name: field.default for name, field in cls.model_fields.items()}, given)
 
     def is_default(self, name: str) -> bool:
-        return bool(getattr(self, name) == type(self).model_fields[name].default)
+        field = type(self).model_fields.get(name)
+        return bool(field and getattr(self, name) == field.default)
+
+
+def _over(defaults: dict[str, Any], given: dict[str, Any]) -> dict[str, Any]:
+    """Each given set of limits, completed from its default."""
+    merged = dict(given)
+    for name, limits in given.items():
+        if isinstance(limits, dict) and isinstance(default := defaults.get(name), Settings):
+            merged[name] = default.model_dump() | _over(dict(default), limits)
+    return merged

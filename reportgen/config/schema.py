@@ -1,13 +1,24 @@
 """The whole config: one file, one report."""
 
-from typing import Literal
+from itertools import pairwise
+from typing import Annotated, Literal
 
-from pydantic import Field, SerializeAsAny
+from pydantic import AfterValidator, Field, SerializeAsAny
 
 from reportgen.config.data import Dataset, Model, Outcome, PeriodColumn
-from reportgen.config.fields import AnyPath, FolderName, Name, OneOrMore, Settings
+from reportgen.config.fields import AnyPath, FolderName, Name, Number, OneOrMore, Settings
 from reportgen.config.policy import Policy
 from reportgen.config.presentation import About, Brand, Words
+from reportgen.config.review import Review
+
+
+def _rising(scale: dict[str, float]) -> dict[str, float]:
+    if not 2 <= len(scale) <= 200:
+        raise ValueError("expected 2 to 200 grades, such as {A: 0.01, B: 0.05, C: 1}")
+    for (lower, low), (higher, high) in pairwise(scale.items()):
+        if high <= low:
+            raise ValueError(f"the bounds must rise, but {higher} ({high:g}) is not above {lower} ({low:g})")
+    return scale
 
 
 class SectionChoice(Settings):
@@ -53,6 +64,8 @@ class Config(Settings):
     """A column of dates or periods."""
     grade: Name | None = None
     """A column of rating grades."""
+    master_scale: Annotated[dict[Name, Number], AfterValidator(_rising)] | None = None
+    """Instead of `grade`: each grade's upper bound on the champion's score, in rising order."""
     segments: OneOrMore[Name] = Field((), max_length=20)
     """Columns whose levels are each assessed apart."""
 
@@ -66,5 +79,11 @@ class Config(Settings):
     """The report's language."""
     policy: Policy = Policy()
     """The limits of the checks."""
+    review: Review = Review()
+    """The opinion, the findings and the signers."""
     output: AnyPath
     """Where builds go. Default: `outputs` beside the config."""
+
+    @property
+    def has_grades(self) -> bool:
+        return bool(self.grade or self.master_scale)

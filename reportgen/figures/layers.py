@@ -52,14 +52,14 @@ def _line(frame: Frame, layer: Layer) -> Floats:
 
 
 def _within(frame: Frame, x: Floats, y: Floats) -> tuple[Floats, Floats]:
-    """A line ends where it leaves the plot at the top or the right, and does not run along the edge."""
+    """A line ends where it leaves the plot and does not run along the edge."""
     reach = np.fmax(frame.x.share(x), frame.y.share(y))
-    beyond = np.flatnonzero(reach > 1 + 1e-9)
+    beyond = np.flatnonzero((reach > 1 + 1e-9) | (frame.y.share(y) < -1e-9))
     if not len(beyond) or not beyond[0]:
         return x, y
     out = beyond[0]
     ends = [scale.share(values[out - 1 : out + 1]) for scale, values in ((frame.x, x), (frame.y, y))]
-    part = min((1 - before) / (after - before) for before, after in ends if after > 1 + 1e-9)
+    part = min((np.clip(after, 0, 1) - before) / (after - before) for before, after in ends if abs(after - 0.5) > 0.5)
     x, y = (np.append(values[:out], values[out - 1] + part * (values[out] - values[out - 1])) for values in (x, y))
     return x, y
 

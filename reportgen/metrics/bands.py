@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Generic, Protocol, TypeVar
 
 import numpy as np
 
@@ -44,12 +45,24 @@ class Band:
         return self.event_total.weight
 
 
+class Counts(Protocol):
+    """A band or a grade."""
+
+    @property
+    def event_total(self) -> Total: ...
+    @property
+    def non_event_total(self) -> Total: ...
+
+
+Group = TypeVar("Group", bound=Counts)
+
+
 @dataclass(frozen=True)
-class Break:
+class Break(Generic[Group]):
     """A band whose event rate is higher than that of a band ranked above it, by more than chance explains."""
 
-    earlier: Band
-    later: Band
+    earlier: Group
+    later: Group
 
 
 def band_starts(tally: Tally, bands: int) -> Integers:
@@ -107,7 +120,7 @@ def _bootstrapped(lift: Estimate, resamples: Resamples, before: float, share: fl
     return percentile_interval(lift.value, gained / (share - before))
 
 
-def real_breaks(bands: Sequence[Band]) -> tuple[Break, ...]:
+def real_breaks(bands: Sequence[Group]) -> tuple[Break[Group], ...]:
     """For each band, its clearest reversal against a band above it, if that survives a Bonferroni correction."""
     pairs = len(bands) * (len(bands) - 1) / 2
     breaks = []
@@ -118,9 +131,9 @@ def real_breaks(bands: Sequence[Band]) -> tuple[Break, ...]:
     return tuple(breaks)
 
 
-def _p_higher(one: Band, other: Band) -> float:
+def _p_higher(one: Counts, other: Counts) -> float:
     """The one-sided two-proportion test, with Yates's continuity correction."""
     sizes = [effective_size(band.event_total, band.non_event_total) for band in (one, other)]
-    rates = [band.events / band.n for band in (one, other)]
+    rates = [band.event_total.weight / (band.event_total + band.non_event_total).weight for band in (one, other)]
     common, spread = np.average(rates, weights=sizes), 1 / sizes[0] + 1 / sizes[1]
     return upper_tail(z_score(rates[0] - rates[1] - spread / 2, math.sqrt(max(common * (1 - common), 0) * spread)))

@@ -74,7 +74,7 @@ def confusion(tally: Tally, cutoff: float, beta: float = 1.0) -> Confusion:
 
 
 def _bootstrapper(cells: tuple[Total, ...]) -> Callable[[Callable[..., Any], Undefined | None], Estimate]:
-    mass = Mass(*(np.array([getattr(cell, part) for cell in cells]) for part in ("rows", "weight", "squares")))
+    mass = Mass.of_totals(cells)
     draws = redraw(mass, np.random.default_rng(SEED)).T
 
     def estimate(formula: Callable[..., Any], undefined: Undefined | None) -> Estimate:

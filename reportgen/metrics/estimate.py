@@ -24,6 +24,10 @@ class Undefined(StrEnum):
     NO_VARIANCE = "no_variance"
     NOTHING_EXPECTED = "nothing_expected"
     NO_FIT = "no_fit"
+    NOTHING_ASSESSED = "nothing_assessed"
+    SINGLE_ROW = "single_row"
+    NO_EARLIER_SKILL = "no_earlier_skill"
+    NOTHING_TO_COMPARE = "nothing_to_compare"
 
 
 @dataclass(frozen=True)

@@ -69,4 +69,6 @@ def tally_of(events: Spread, non_events: Spread, higher_is_event: bool) -> Tally
 def spread_of(tally: Tally, side: Mass) -> Spread:
     """One of a tally's masses, such as `tally.everyone`."""
     rising = slice(None, None, -1 if tally.higher_is_event else 1)
-    return Spread(tally.scores[rising], side[rising])
+    spread = Spread(tally.scores[rising], side[rising])
+    filled = spread.mass.rows > 0
+    return spread if filled.all() else Spread(spread.values[filled], spread.mass[filled])

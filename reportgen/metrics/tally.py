@@ -52,6 +52,10 @@ class Mass:
         return cls.unweighted(count) if weight is None else cls(count, count * weight, count * weight**2)
 
     @classmethod
+    def of_totals(cls, totals: Sequence[Total]) -> Self:
+        return cls(*(np.array([getattr(each, part) for each in totals]) for part in ("rows", "weight", "squares")))
+
+    @classmethod
     def joined(cls, parts: Sequence["Mass"]) -> Self:
         """The cells of all the parts, one after another."""
         rows = np.concatenate([part.rows for part in parts])
@@ -86,6 +90,10 @@ class Mass:
     def pooled(self, starts: Integers) -> "Mass":
         """Sum each run of cells that begins at one of `starts`."""
         return self.apply(lambda values: np.add.reduceat(values, starts) if len(starts) else values[:0])
+
+    def gathered(self, cells: Integers, size: int) -> "Mass":
+        """Sum into `size` new cells; `cells` says where each present one goes."""
+        return self.apply(lambda values: np.bincount(cells, values, size).astype(np.float64, copy=False))
 
     def reweighted(self, factor: float | Floats) -> "Mass":
         return Mass(self.rows, self.weight * factor, self.squares * factor**2)

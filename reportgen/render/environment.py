@@ -1,10 +1,13 @@
 """The Jinja environment: where templates are found, and what they can call."""
 
+import re
 from dataclasses import replace
+from datetime import date
+from functools import partial
 from typing import Any
 
 import jinja2
-from babel.dates import format_date
+from babel.dates import format_date, format_skeleton
 from babel.lists import format_list
 from markupsafe import Markup, escape
 
@@ -19,7 +22,7 @@ from reportgen.render.overrides import TEMPLATES, checked
 from reportgen.render.tables import Table, plain
 from reportgen.render.words import completed
 
-LIBRARIES = ("names", "ui", "plots", "say")  # macros/<name>.html, each of which may use those before it
+LIBRARIES = ("names", "ui", "plots", "drifts", "say")  # macros/<name>.html, each of which may use those before it
 
 
 def environment(config: Config) -> jinja2.Environment:
@@ -37,13 +40,14 @@ def environment(config: Config) -> jinja2.Environment:
 
     def sentence(message: str, /, **values: object) -> Markup:
         """`{name}` takes a value given here, or one of the config's words. Values are escaped."""
-        return Markup(message).format(**words | values)
+        trimmed = {name: value.strip() if isinstance(value, Markup) else value for name, value in values.items()}
+        return Markup(message).format(**words | trimmed)
 
     def counted(singular: str, plural: str, number: float, /, **values: object) -> Markup:
         return sentence(singular if number == 1 else plural, **{"n": env.filters["count"](number)} | values)
 
     env.globals |= {"_": sentence, "ngettext": counted, "config": config}
-    env.globals |= {"Table": Table, "Chart": Chart, "Axis": Axis, "fit": fit}
+    env.globals |= {"Table": Table, "Chart": Chart, "Axis": Axis, "Estimate": Estimate, "fit": fit}
     defaults: Any = env.get_template("macros/words.html").module
     words |= completed(config.words, {key: plain(word) for key, word in defaults.words.items()})
     env.filters |= _filters(numbers.Style(config.language, plain(defaults.to)))
@@ -73,6 +77,19 @@ def _filters(style: numbers.Style) -> dict[str, Any]:
         places = min(numbers.places_for(value, 3, 0, 8), numbers.exact_places(value))
         return numbers.Number(Estimate(value), "score", places, style)
 
+    def distinctly(values: Any) -> list[numbers.Number]:
+        """With the fewest places, the same for all, at which neighbours differ."""
+        least = max((score(value).places for value in values), default=0)
+        enough = (
+            places for places in range(least, 10) if len({round(value, places) for value in values}) == len(values)
+        )
+        places = next(enough, least)
+        return [numbers.Number(Estimate(value), "score", places, style) for value in values]
+
+    def period(name: str) -> str:
+        is_month = re.fullmatch(r"\d{4}-\d\d", name)
+        return format_skeleton("yMMM", date.fromisoformat(f"{name}-01"), locale=style.locale) if is_month else name
+
     def listed(items: Any) -> Markup:
         return Markup(format_list([escape(item) for item in items], locale=british))
 
@@ -82,5 +99,8 @@ def _filters(style: numbers.Style) -> dict[str, Any]:
         "listed": listed,
         "markdown": markdown,
         "plain": plain,
-        "date": lambda day: format_date(day, "long", locale=british),
+        "date": partial(format_date, format="long", locale=british),
+        "day": partial(format_date, format="medium", locale=british),
+        "period": period,
+        "distinctly": distinctly,
     }

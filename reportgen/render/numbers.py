@@ -157,7 +157,7 @@ def filters(style: Style) -> dict[str, Callable[..., Any]]:
         return made(given, "times", lambda _: places)
 
     def pvalue(given: Any, limit: float = 0.01) -> Number:
-        return made(given, "p", lambda _: max(3, exact_places(limit)), (limit, 0.05))
+        return made(given, "p", lambda _: max(3, exact_places(limit)), (limit,))
 
     return {"count": count, "num": num, "sig": sig, "times": times, "pvalue": pvalue, "pct": percent, "stated": stated}
 

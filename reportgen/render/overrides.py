@@ -18,7 +18,7 @@ SUFFIXES = (".html", ".css", ".txt")
 def checked(folder: Path) -> Path:
     """A misspelt file or block would otherwise be ignored without a word."""
     known = [path.relative_to(TEMPLATES).as_posix() for path in TEMPLATES.glob("**/*") if path.is_file()]
-    problems = []
+    problems: list[Problem] = []
     for path in sorted(folder.glob("**/*")):
         name = path.relative_to(folder)
         if path.suffix not in SUFFIXES or any(part.startswith(("_", ".")) for part in name.parts):

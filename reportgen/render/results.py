@@ -49,6 +49,9 @@ def _always(study: Study, verdict: Verdict, prose: Prose) -> Iterator[Entry]:
     yield ("checks",), [_check(check, prose) for check in verdict.checks]
     for name, counted in study.datasets.items():
         yield ("datasets", name, "rows_read"), counted.rows_read
+    for one in study.side_by_side:
+        if one is not study.baseline and (drift := study.drift_of(one)):
+            yield under(one, "metrics", "psi"), drift.estimate
     for one in study.everything:
         yield from slice_entries(under(one), one)
         yield under(one, "excluded"), study.datasets[one.dataset].models[one.model].excluded

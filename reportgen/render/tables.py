@@ -16,6 +16,8 @@ class Row:
     cells: list[object]
     style: str = ""
     """total, marked, sub or heading."""
+    emphasis: int | None = None
+    """The column of a cell to pick out."""
 
 
 @dataclass
@@ -40,12 +42,12 @@ class Table:
     def _kept(self, cells: Sequence[Any]) -> list[Any]:
         return [cell for column, cell in enumerate(cells) if column not in self.hidden]
 
-    def add(self, *cells: object, style: str = "") -> None:
+    def add(self, *cells: object, style: str = "", emphasis: int | None = None) -> None:
         """A list among the cells is spread over several columns."""
         flat = self._kept([cell for given in cells for cell in (given if isinstance(given, list) else [given])])
         if style != "heading" and len(flat) != len(self.headings):
             raise ValueError(f"a row of {self.title!r} has {len(flat)} cells for {len(self.headings)} headings")
-        self.rows.append(Row(flat, style))
+        self.rows.append(Row(flat, style, emphasis))
 
     @property
     def numeric(self) -> list[bool]:
@@ -64,7 +66,7 @@ class Table:
     @property
     def evened(self) -> list[Row]:
         """The rows, with one precision for numbers of one kind that are read together."""
-        rows = [Row(list(row.cells), row.style) for row in self.rows]
+        rows = [replace(row, cells=list(row.cells)) for row in self.rows]
         peers: dict[tuple[int, str], list[tuple[Row, int, Number]]] = {}
         for index, row in enumerate(rows):
             for column, cell in enumerate(row.cells):

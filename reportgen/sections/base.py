@@ -26,6 +26,8 @@ class Section(Generic[Chosen]):
     name: ClassVar[str]
     Options: ClassVar[type[Settings]] = NoOptions
     is_numbered: ClassVar[bool] = True
+    prominence: ClassVar[int] = 0
+    """Where the summary has no room for every takeaway, the higher go first."""
     checks: ClassVar[tuple[str, ...]] = ()
     """The checks whose evidence this section shows; the scorecard links to it."""
 

@@ -58,6 +58,7 @@ class Recalibrated:
 
 class Calibration(Section[CalibrationOptions]):
     name = "calibration"
+    prominence = 2
     Options = CalibrationOptions
     checks = ("calibration_level", "calibration_slope")
 

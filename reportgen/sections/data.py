@@ -10,6 +10,7 @@ from reportgen.sections.base import Entry, NoOptions, Section, under
 
 class Data(Section[NoOptions]):
     name = "data"
+    prominence = 2
     checks = ("data_quality",)
 
     def excluded(self, model: str) -> dict[str, list[int]]:

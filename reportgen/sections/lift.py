@@ -24,6 +24,7 @@ class LiftOptions(Settings):
 
 class Lift(Section[LiftOptions]):
     name = "lift"
+    prominence = 1
     Options = LiftOptions
 
     @cached_property
@@ -61,7 +62,7 @@ class Lift(Section[LiftOptions]):
         return all(above.events * below.n >= below.events * above.n for above, below in pairwise(self.bands))
 
     @cached_property
-    def breaks(self) -> tuple[Break, ...]:
+    def breaks(self) -> tuple[Break[Band], ...]:
         return real_breaks(self.bands)
 
     def results(self) -> Iterator[Entry]:

@@ -6,15 +6,23 @@ from reportgen.analysis.study import Study
 from reportgen.checks.verdict import Verdict
 from reportgen.sections.base import Section
 from reportgen.sections.calibration import Calibration
+from reportgen.sections.comparison import Comparison
 from reportgen.sections.curves import Curves
 from reportgen.sections.cutoffs import Cutoffs
 from reportgen.sections.data import Data
 from reportgen.sections.deciles import Deciles
 from reportgen.sections.discrimination import Discrimination
+from reportgen.sections.findings import Findings
+from reportgen.sections.grades import Grades
 from reportgen.sections.imbalance import Imbalance
 from reportgen.sections.lift import Lift
 from reportgen.sections.methods import Methods
+from reportgen.sections.net_benefit import NetBenefit
+from reportgen.sections.opinion import Opinion
 from reportgen.sections.provenance import Provenance
+from reportgen.sections.scope import Scope
+from reportgen.sections.segments import Segments
+from reportgen.sections.stability import Stability
 from reportgen.sections.summary import Summary
 from reportgen.sections.text import Text
 
@@ -30,6 +38,14 @@ SECTIONS: dict[str, type[Section[Any]]] = {
         Calibration,
         Imbalance,
         Curves,
+        Grades,
+        Stability,
+        Comparison,
+        Segments,
+        NetBenefit,
+        Scope,
+        Findings,
+        Opinion,
         Text,
         Methods,
         Provenance,
@@ -37,7 +53,8 @@ SECTIONS: dict[str, type[Section[Any]]] = {
 }
 
 PRESETS = {
-    "validation": "summary data deciles lift discrimination cutoffs calibration imbalance methods provenance",
+    "validation": "summary data deciles lift discrimination cutoffs calibration imbalance "
+    "grades stability comparison segments scope findings opinion methods provenance",
 }
 
 OPTIONS = {name: section.Options for name, section in SECTIONS.items()}
@@ -46,6 +63,12 @@ OPTIONS = {name: section.Options for name, section in SECTIONS.items()}
 def chosen_sections(study: Study, verdict: Verdict) -> tuple[Section[Any], ...]:
     config = study.config
     if config.sections is not None:
-        return tuple(SECTIONS[choice.name](study, verdict, choice.options) for choice in config.sections)
+        chosen = [SECTIONS[choice.name](study, verdict, choice.options) for choice in config.sections]
+        review, listed = config.review, {choice.name for choice in config.sections}
+        # What people wrote in `review` is never left off the page.
+        needed: dict[str, object] = {"scope": review.scope, "findings": review.findings or review.previous}
+        needed |= {"opinion": review.opinion or review.signers or review.conditions or review.rationale}
+        added = [name for name, given in needed.items() if given and name not in listed]
+        return (*chosen, *(SECTIONS[name](study, verdict, OPTIONS[name]()) for name in added))
     preset = (SECTIONS[name](study, verdict, OPTIONS[name]()) for name in PRESETS[config.report].split())
     return tuple(section for section in preset if section.belongs)

@@ -2,7 +2,8 @@
 
 from dataclasses import dataclass, field
 
-from reportgen.metrics.spread import Spread
+from reportgen.metrics.paired import Paired
+from reportgen.metrics.spread import Spread, spread_of, tally_of
 from reportgen.metrics.tally import NOBODY, Tally, Total
 from reportgen.sources.rows import Receipt
 
@@ -60,15 +61,46 @@ class Slice:
         unscored = Unscored(events, others, self.unscored.unknown)
         return Slice(self.tally.reweighted(by.for_events, by.for_others), self.unlabelled, unscored)
 
+    def __add__(self, other: "Slice") -> "Slice":
+        own, theirs = self.tally, other.tally
+        events = spread_of(own, own.events) + spread_of(theirs, theirs.events)
+        others = spread_of(own, own.non_events) + spread_of(theirs, theirs.non_events)
+        unscored = (
+            one + two for one, two in zip(vars(self.unscored).values(), vars(other.unscored).values(), strict=True)
+        )
+        return Slice(
+            tally_of(events, others, own.higher_is_event), self.unlabelled + other.unlabelled, Unscored(*unscored)
+        )
+
+    @property
+    def population(self) -> Spread:
+        """The scores of all rows, with or without an outcome."""
+        return spread_of(self.tally, self.tally.everyone) + self.unlabelled
+
 
 @dataclass(frozen=True)
 class ModelCounts:
+    """One model on a dataset, or on one of its periods. Only the champion is counted by segment, grade and period."""
+
     whole: Slice
     excluded: dict[str, int]
     """Rows by reason. With the rows of the tally, they add up to the rows read."""
+    segments: dict[str, dict[str, Slice]] = field(default_factory=dict)
+    grades: dict[str, Slice] = field(default_factory=dict)
+    periods: dict[str, "ModelCounts"] = field(default_factory=dict)
 
     def corrected(self, by: Correction | None) -> "ModelCounts":
-        return ModelCounts(self.whole.corrected(by), self.excluded)
+        return ModelCounts(
+            self.whole.corrected(by),
+            self.excluded,
+            {column: _corrected(levels, by) for column, levels in self.segments.items()},
+            _corrected(self.grades, by),
+            {period: counts.corrected(by) for period, counts in self.periods.items()},
+        )
+
+
+def _corrected(slices: dict[str, Slice], by: Correction | None) -> dict[str, Slice]:
+    return {level: each.corrected(by) for level, each in slices.items()}
 
 
 @dataclass(frozen=True)
@@ -79,3 +111,39 @@ class Counted:
     models: dict[str, ModelCounts]
     receipt: Receipt
     correction: Correction | None = None
+    pairs: dict[str, Paired] = field(default_factory=dict)
+    """The champion with each challenger."""
+    duplicates: dict[str | None, int] = field(default_factory=dict)
+    """Lines that repeat an earlier line's id, by period; under None where there is no period."""
+
+
+@dataclass(frozen=True)
+class Overlap:
+    """Distinct ids."""
+
+    in_baseline: int
+    in_assessed: int
+    in_both: int
+
+
+@dataclass(frozen=True)
+class Migration:
+    """The ids that have a grade at both of two dates."""
+
+    from_dataset: str
+    from_period: str | None
+    to_dataset: str
+    to_period: str | None
+    moves: dict[tuple[str, str], int]
+    left: int
+    """Graded at the first date only."""
+    joined: int
+
+
+@dataclass(frozen=True)
+class Census:
+    """Every dataset, and what links the assessed one to an earlier date."""
+
+    datasets: dict[str, Counted]
+    overlap: Overlap | None = None
+    migration: Migration | None = None

@@ -7,13 +7,14 @@ from pathlib import Path
 
 from reportgen import pipeline
 from reportgen.analysis.study import Study
+from reportgen.config.review import Review
 from reportgen.config.schema import Config
 from reportgen.errors import Problem, ReportgenError
 from reportgen.render import fonts
 from reportgen.render.environment import environment
 from reportgen.render.logo import logo_uri
 from reportgen.render.overrides import SUFFIXES, blaming_overrides
-from reportgen.sources.counted import Counted
+from reportgen.sources.counted import Census, Counted
 from reportgen.sources.counting import count_dataset
 from reportgen.starter.doubts import doubts
 
@@ -34,7 +35,7 @@ def inspect(file: Path) -> Inspection:
         with _noting(problems):
             datasets[name] = count_dataset(config, name)
     _check_brand(config, problems)
-    study = Study(config, datasets)
+    study = Study(config, Census(datasets))
     if not problems:
         with _noting(problems), blaming_overrides(config.brand.templates):
             _try_own_text(study)
@@ -69,5 +70,9 @@ def _check_brand(config: Config, problems: list[Problem]) -> None:
 def _try_own_text(study: Study) -> None:
     """A misspelt variable in an override, or an image in Markdown, shows only when the page is filled in."""
     config = study.config
-    if config.brand.templates or any(choice.name == "text" for choice in config.sections or ()):
+    if (
+        config.brand.templates
+        or config.review != Review()
+        or any(choice.name == "text" for choice in config.sections or ())
+    ):
         pipeline.analysed(study).html()

@@ -1,0 +1,90 @@
+"""The human part of a validation: the opinion, the findings and who signs."""
+
+import re
+from datetime import date
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BeforeValidator, Field, model_validator
+
+from reportgen.config.fields import Folder, Name, OneOrMore, Phrase, Prose, Settings
+
+
+def _written_as_a_date(value: Any) -> Any:
+    if isinstance(value, str) and not re.fullmatch(r"\d{4}-\d\d-\d\d( 00:00:00)?", value):
+        raise ValueError("expected a date written like 2026-11-30")
+    return value
+
+
+Day = Annotated[date, BeforeValidator(_written_as_a_date)]
+
+
+class Signer(Settings):
+    """Someone who signs the report."""
+
+    role: Phrase
+    """Such as validator or approver. `reportgen sign --role` names it."""
+    name: Name | None = None
+    """Printed beside the signature."""
+    title: Name | None = None
+    """Their job title."""
+
+
+class Finding(Settings):
+    """An entry in the findings register."""
+
+    title: Name | None = None
+    """What was found. Left out when `check` is given."""
+    check: Name | None = None
+    """The id of a check, to give its automatic finding an owner, a date, a status or a response."""
+    id: Phrase | None = None
+    """Your own reference, by which the next report follows it up. Default: the title."""
+    detail: Prose | None = None
+    """The finding in full."""
+    severity: Literal["high", "medium", "low"] | None = None
+    """Default: high for a red check, and otherwise medium."""
+    owner: Name | None = None
+    """Who must act."""
+    due: Day | None = None
+    """By when."""
+    status: Literal["open", "in_progress", "accepted", "closed"] = "open"
+    """`accepted` means that the risk is accepted."""
+    response: Prose | None = None
+    """The owner's response."""
+
+    @model_validator(mode="after")
+    def _is_named(self) -> Self:
+        if not (self.title or self.check):
+            raise ValueError("a finding needs a title:, or the check: that it belongs to")
+        return self
+
+
+class Review(Settings):
+    """What people, and not the product, conclude."""
+
+    opinion: Literal["approved", "approved_with_conditions", "rejected"] | None = None
+    """Without it, every page of a validation report is marked DRAFT."""
+    rationale: Prose | None = None
+    """The reasons for the opinion, in Markdown."""
+    conditions: OneOrMore[Prose] = ()
+    """What the approval depends on."""
+    scope: Prose | None = None
+    """The validator's own statement of scope, in Markdown."""
+    findings: tuple[Finding, ...] = Field((), max_length=100)
+    """Your findings, and your additions to the automatic ones."""
+    previous: Folder | None = None
+    """The built folder of the previous report, whose findings are then followed up."""
+    signers: tuple[Signer, ...] = Field((), max_length=8)
+    """Who signs, in order."""
+
+    @model_validator(mode="after")
+    def _agrees_with_itself(self) -> Self:
+        if self.opinion == "approved" and self.conditions:
+            raise ValueError("has conditions but opinion: approved. Write opinion: approved_with_conditions")
+        for kind, names in (
+            ("signers have the role", [signer.role.casefold() for signer in self.signers]),
+            ("findings are for", [each.check for each in self.findings if each.check]),
+            ("findings are called", [name for each in self.findings if (name := each.id or each.title)]),
+        ):
+            if repeated := [name for name in names if names.count(name) > 1]:
+                raise ValueError(f'two {kind} "{repeated[0]}". Make them differ')
+        return self

@@ -1,0 +1,122 @@
+"""The champion against each challenger, on the rows that both scored."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+from pydantic import Field
+
+from reportgen.analysis.performance import Performance
+from reportgen.checks.performance import too_little
+from reportgen.config.fields import Settings, Share
+from reportgen.metrics.estimate import Estimate, holm, rate
+from reportgen.metrics.gains import Stop, stop_near
+from reportgen.metrics.paired import Paired, auc_difference, swap_sets
+from reportgen.sections.base import Entry, Section
+from reportgen.sources.counted import Slice
+
+LEVEL = 0.05  # matches the 95% interval of the difference
+COMPARED = ("auc", "gini", "ks", "top_decile_lift", "brier", "log_loss", "oe_ratio", "calibration_slope")
+GROUPS = {(True, True): "both", (False, True): "swapped_in", (True, False): "swapped_out", (False, False): "neither"}
+
+
+class ComparisonOptions(Settings):
+    depth: Share = 0.1
+    """The share of the list at which to see who is swapped in and out."""
+    margin: float = Field(0.005, ge=0, lt=0.5)
+    """A difference in AUC smaller than this is called negligible, even where it is significant."""
+
+
+@dataclass(frozen=True)
+class Group:
+    n: float
+    events: float
+    event_rate: Estimate
+
+
+@dataclass(frozen=True)
+class Swaps:
+    """At each model's own cut-off nearest to the depth."""
+
+    champion: Stop
+    challenger: Stop
+    groups: dict[str, Group]
+
+
+@dataclass(frozen=True)
+class Duel:
+    champion: Performance
+    challenger: Performance
+    difference: Estimate
+    p: Estimate
+    adjusted_p: float | None
+    """Holm-adjusted over the challengers."""
+    conclusion: str
+    """better, worse, negligible, no_real_difference or not_assessed."""
+    swaps: Swaps | None
+
+
+class Comparison(Section[ComparisonOptions]):
+    name = "comparison"
+    prominence = 1
+    Options = ComparisonOptions
+
+    @property
+    def belongs(self) -> bool:
+        return len(self.study.config.models) > 1
+
+    @cached_property
+    def by_dataset(self) -> dict[str, list[Duel]]:
+        return {name: list(self._duels(name)) for name in self.study.datasets}
+
+    @property
+    def duels(self) -> list[Duel]:
+        return self.by_dataset[self.study.config.assessed]
+
+    def _duels(self, dataset: str) -> Iterator[Duel]:
+        pairs = self.study.datasets[dataset].pairs
+        tests = {model: auc_difference(pair) for model, pair in pairs.items()}
+        known = {model: p.value for model, (_, p) in tests.items() if p.value is not None}
+        adjusted = dict(zip(known, holm(list(known.values())), strict=True))
+        for model, pair in pairs.items():
+            champion, challenger = (
+                self._on_common_rows(dataset, name, pair, side)
+                for side, name in enumerate((self.study.config.champion, model))
+            )
+            conclusion = self._conclusion(champion, tests[model][0], adjusted.get(model))
+            swaps = None if champion.lacking else self._swaps(pair)
+            yield Duel(champion, challenger, *tests[model], adjusted.get(model), conclusion, swaps)
+
+    def _on_common_rows(self, dataset: str, model: str, pair: Paired, side: int) -> Performance:
+        own, common = self.study.performance(dataset, model), pair.tallies[side]
+        return own if own.rows == common.total.rows else self.study.measured(dataset, model, Slice(common))
+
+    def _conclusion(self, champion: Performance, difference: Estimate, p: float | None) -> str:
+        if p is None or difference.value is None or too_little(champion, self.study.config.policy):
+            return "not_assessed"
+        if p >= LEVEL:
+            return "no_real_difference"
+        if abs(difference.value) < self.options.margin:
+            return "negligible"
+        return "better" if difference.value > 0 else "worse"
+
+    def _swaps(self, pair: Paired) -> Swaps:
+        first, second = (stop_near(tally, self.options.depth) for tally in pair.tallies)
+        found = swap_sets(pair, (first.cutoff, second.cutoff))
+        totals = {name: found[key] for key, name in GROUPS.items()}
+        groups = {name: Group((hit + miss).weight, hit.weight, rate(hit, miss)) for name, (hit, miss) in totals.items()}
+        return Swaps(first, second, groups)
+
+    def results(self) -> Iterator[Entry]:
+        for dataset, duels in self.by_dataset.items():
+            for duel in duels:
+                entry = {
+                    "metrics": {"auc_difference": duel.difference, "delong_p": duel.p},
+                    "rows": duel.champion.rows,
+                    "adjusted_p": duel.adjusted_p,
+                    "conclusion": duel.conclusion,
+                    "champion": duel.champion.metrics(COMPARED),
+                    "challenger": duel.challenger.metrics(COMPARED),
+                    "swaps": duel.swaps,
+                }
+                yield ("datasets", dataset, "comparisons", duel.challenger.model), entry

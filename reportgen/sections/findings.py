@@ -1,0 +1,101 @@
+"""The findings register: the automatic findings, those in `review`, and what became of the previous report's."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from reportgen.checks.check import Check, Status
+from reportgen.config.previous import Earlier, Previous, previous_report
+from reportgen.config.review import Finding
+from reportgen.errors import ConfigError, Problem, did_you_mean, quoted
+from reportgen.sections.base import Entry, NoOptions, Section
+
+SEVERITIES = ("high", "medium", "low")
+
+
+@dataclass(frozen=True)
+class Item:
+    number: int
+    severity: str
+    given: Finding
+    check: Check | None
+
+    @property
+    def key(self) -> str:
+        """What the next report follows it up by."""
+        return self.given.check or self.given.id or self.given.title or ""
+
+
+@dataclass(frozen=True)
+class FollowUp:
+    earlier: Earlier
+    fate: str
+    """recurs, cleared, unconfirmed, listed, closed_earlier or dropped."""
+    item: Item | None
+
+
+class Findings(Section[NoOptions]):
+    name = "findings"
+
+    @cached_property
+    def items(self) -> list[Item]:
+        """Most severe first."""
+        checks = {check.id: check for check in self.verdict.checks + self.verdict.informative}
+        given = list(self.study.config.review.findings)
+        _refuse_unknown(given, list(checks))
+        named = {finding.check for finding in given}
+        automatic = [Finding(check=c.id) for c in self.verdict.worst_first if c.status.is_breach and c.id not in named]
+        items = [_item(finding, checks.get(finding.check or "")) for finding in automatic + given]
+        items.sort(key=lambda item: (item.given.status == "closed", SEVERITIES.index(item.severity)))
+        return [replace(item, number=number) for number, item in enumerate(items, 1)]
+
+    @property
+    def unresolved(self) -> list[Item]:
+        return [item for item in self.items if item.given.status in ("open", "in_progress")]
+
+    @cached_property
+    def previous(self) -> Previous | None:
+        folder = self.study.config.review.previous
+        return previous_report(folder) if folder else None
+
+    @property
+    def follow_ups(self) -> list[FollowUp]:
+        return [self._follow_up(earlier) for earlier in (self.previous.findings if self.previous else ())]
+
+    def _follow_up(self, earlier: Earlier) -> FollowUp:
+        item = next((item for item in self.items if item.key == earlier.key), None)
+        if earlier.check:
+            check = next((check for check in self.verdict.checks if check.id == earlier.check), None)
+            status = check.status if check else Status.NOT_ASSESSED
+            fate = "recurs" if status.is_breach else "cleared" if status == Status.GREEN else "unconfirmed"
+        else:
+            fate = "listed" if item else "closed_earlier" if earlier.status == "closed" else "dropped"
+        return FollowUp(earlier, fate, item)
+
+    def results(self) -> Iterator[Entry]:
+        rows = [
+            item.given.model_dump(mode="json") | {"number": item.number, "key": item.key, "severity": item.severity}
+            for item in self.items
+        ]
+        yield ("findings",), rows
+        if self.previous:
+            fates = [{"key": each.earlier.key, "fate": each.fate} for each in self.follow_ups]
+            yield ("previous",), {"report_id": self.previous.report_id, "findings": fates}
+
+
+def _item(finding: Finding, check: Check | None) -> Item:
+    return Item(0, finding.severity or ("high" if check and check.status == Status.RED else "medium"), finding, check)
+
+
+def _refuse_unknown(findings: list[Finding], checks: list[str]) -> None:
+    problems = [
+        Problem(
+            f"review.findings[{number}].check",
+            f"got {quoted(finding.check)}, which is not a check of this report.",
+            did_you_mean(finding.check, checks) or f"Its checks are: {', '.join(checks)}.",
+        )
+        for number, finding in enumerate(findings, 1)
+        if finding.check and finding.check not in checks
+    ]
+    if problems:
+        raise ConfigError(*problems)

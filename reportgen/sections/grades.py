@@ -1,0 +1,125 @@
+"""The back-test of the rating grades, their order and concentration, and moves between them."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from reportgen.analysis.grades import Grade, best_first, tally_by_grade
+from reportgen.config.fields import Settings, Share
+from reportgen.metrics.backtest import Concentration, bandwidths, concentration
+from reportgen.metrics.bands import real_breaks
+from reportgen.metrics.probability import Test, hosmer_lemeshow
+from reportgen.sections.base import Entry, Section, under
+from reportgen.sources.counted import Migration
+from reportgen.sources.slicing import NO_LEVEL
+
+
+class GradesOptions(Settings):
+    asset_correlation: Share | None = None
+    """Adds the binomial test under the one-factor model with this correlation. It sets no status."""
+
+
+@dataclass(frozen=True)
+class Moves:
+    """Rows are the earlier grades and columns the later ones, best first. Counts are of ids, and not weighted."""
+
+    grades: list[str]
+    matrix: list[list[int]]
+    followed: int
+    stayed: float
+    worsened: float
+    improved: float
+    upper_bandwidth: float | None
+    lower_bandwidth: float | None
+
+
+class Grades(Section[GradesOptions]):
+    name = "grades"
+    Options = GradesOptions
+    checks = ("grade_backtest",)
+
+    @property
+    def belongs(self) -> bool:
+        return self.study.config.has_grades
+
+    @property
+    def grades(self) -> list[Grade]:
+        return self.study.cohort.grades
+
+    @property
+    def overall(self) -> Grade:
+        """All rows, the ungraded ones included."""
+        return Grade("", self.study.focus)
+
+    @property
+    def ungraded(self) -> int:
+        missing = self.study.cohort.counts.grades.get(NO_LEVEL)
+        return round(missing.tally.total.rows) if missing else 0
+
+    @cached_property
+    def fit(self) -> Test | None:
+        pds = [grade.pd for grade in self.grades if grade.pd is not None]
+        return hosmer_lemeshow(tally_by_grade(self.grades, pds)) if pds else None
+
+    @cached_property
+    def concentration(self) -> Concentration | None:
+        """A master scale's empty grades count among the grades."""
+        empty = len(self.study.config.master_scale or self.grades) - len(self.grades)
+        sizes = [grade.n for grade in self.grades] + [0.0] * empty
+        return concentration(sizes) if self.grades and len(sizes) > 1 else None
+
+    @property
+    def shares(self) -> list[float]:
+        return [grade.n / self.overall.n for grade in self.grades]
+
+    @cached_property
+    def reversals(self) -> list[tuple[Grade, Grade]]:
+        """A better grade and a worse one, where the better has the higher rate by more than chance explains."""
+        return [(pair.later, pair.earlier) for pair in real_breaks(self.grades[::-1])]
+
+    @property
+    def is_monotone(self) -> bool:
+        rates = [grade.events / grade.n for grade in self.grades]
+        return rates == sorted(rates)
+
+    @property
+    def migration(self) -> Migration | None:
+        return self.study.census.migration
+
+    @cached_property
+    def moves(self) -> Moves | None:
+        if not (found := self.migration):
+            return None
+        config = self.study.config
+        counts = (self.study.datasets[name].models[config.champion] for name in (found.from_dataset, found.to_dataset))
+        names = best_first(*(each.grades for each in counts))
+        if config.master_scale:
+            names = list(config.master_scale)[:: 1 if self.study.focus.tally.higher_is_event else -1]
+        matrix = np.array([[found.moves.get((start, end), 0) for end in names] for start in names])
+        shares = (
+            float(part.sum() / matrix.sum()) for part in (matrix.diagonal(), np.triu(matrix, 1), np.tril(matrix, -1))
+        )
+        return Moves(
+            names, matrix.tolist(), int(matrix.sum()), next(shares), next(shares), next(shares), *bandwidths(matrix)
+        )
+
+    def results(self) -> Iterator[Entry]:
+        one = self.study.focus
+        yield under(one, "grades"), [self._row(grade) for grade in self.grades]
+        if self.grades:
+            yield under(one, "grade_tests", "overall"), self._row(self.overall)
+            yield under(one, "grade_tests", "hosmer_lemeshow"), self.fit
+            yield under(one, "grade_tests", "concentration"), self.concentration
+            yield under(one, "grade_tests", "reversals"), [[grade.name for grade in pair] for pair in self.reversals]
+        if self.migration and self.moves:
+            ends = {key: value for key, value in vars(self.migration).items() if key != "moves"}
+            yield under(one, "migration"), ends | vars(self.moves)
+
+    def _row(self, grade: Grade) -> dict[str, object]:
+        rate, correlation = grade.own.event_rate, self.options.asset_correlation
+        row = {"grade": grade.name, "n": grade.n, "events": grade.events, "pd": grade.pd}
+        row |= {"event_rate": rate.value, "event_rate_low": rate.low, "event_rate_high": rate.high}
+        row |= {"jeffreys_p": grade.jeffreys_p, "binomial_p": grade.binomial_p()}
+        return dict(row) | ({"correlated_binomial_p": grade.binomial_p(correlation)} if correlation else {})

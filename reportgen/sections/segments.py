@@ -1,0 +1,57 @@
+"""Each segment level: its ranking and calibration, and how a cut-off treats it."""
+
+from collections.abc import Iterator
+from functools import cached_property
+
+from reportgen.checks.segments import LevelTest, Segmentation
+from reportgen.config.fields import Number, Settings
+from reportgen.metrics.confusion import Confusion
+from reportgen.sections.base import Entry, Section, slice_entries, under
+
+METRICS = ("event_rate", "auc", "gini", "brier", "mean_predicted", "oe_ratio")
+
+
+class SegmentsOptions(Settings):
+    at: Number | None = None
+    """The cut-off for the fairness table. Default: the first under `cutoffs`, or else the KS cut-off."""
+
+
+class Segments(Section[SegmentsOptions]):
+    name = "segments"
+    Options = SegmentsOptions
+    checks = ("segments",)
+
+    @property
+    def belongs(self) -> bool:
+        return bool(self.study.config.segments)
+
+    @cached_property
+    def columns(self) -> dict[str, list[LevelTest]]:
+        check, found = self.verdict.find("segments"), dict[str, list[LevelTest]]()
+        for test in check.evidence.tests if check and isinstance(check.evidence, Segmentation) else ():
+            found.setdefault(test.column, []).append(test)
+        return found
+
+    @property
+    def cutoff(self) -> float | None:
+        chosen = (
+            at for each in self.study.config.sections or () if each.name == "cutoffs" for at in dict(each.options)["at"]
+        )
+        return next(chosen, self.study.focus.ks_cutoff.value) if self.options.at is None else self.options.at
+
+    @cached_property
+    def at_cutoff(self) -> dict[str, dict[str, Confusion]]:
+        if (cutoff := self.cutoff) is None:
+            return {}
+        return {
+            name: {test.level: test.own.at_cutoff(cutoff) for test in tests} for name, tests in self.columns.items()
+        }
+
+    def results(self) -> Iterator[Entry]:
+        for column, tests in self.columns.items():
+            for test in tests:
+                path = under(self.study.focus, "segments", column, test.level)
+                yield from slice_entries(path, test.own, METRICS)
+                for key in ("status", "faults", "yardstick", "expected_auc", "fall"):
+                    yield (*path, key), getattr(test, key)
+                yield (*path, "at_cutoff"), self.at_cutoff.get(column, {}).get(test.level)

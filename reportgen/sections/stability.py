@@ -1,0 +1,50 @@
+"""The assessed dataset against the baseline: its ranking, its scores and its ids."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+from reportgen.analysis.grades import best_first, tally_by_grade
+from reportgen.metrics.decay import ecb_p
+from reportgen.metrics.estimate import Estimate
+from reportgen.metrics.ranking import auc
+from reportgen.sections.base import Entry, NoOptions, Section, under
+
+
+@dataclass(frozen=True)
+class EcbTest:
+    on_grades: bool
+    auc_before: Estimate
+    auc_now: Estimate
+    p: float | None
+
+
+class Stability(Section[NoOptions]):
+    name = "stability"
+    prominence = 2
+    checks = ("gini_fall", "score_psi")
+
+    @property
+    def belongs(self) -> bool:
+        return self.study.reference is not None
+
+    @cached_property
+    def ecb(self) -> EcbTest | None:
+        """On grades where both sides have them, as the ECB asks; otherwise on the scores."""
+        study, cohorts = self.study, (self.study.baseline_cohort, self.study.cohort)
+        if study.reference is None:
+            return None
+        order = best_first(*(each.counts.grades for each in cohorts if each))[::-1]
+        ranked = [sorted(each.grades, key=lambda grade: order.index(grade.name)) for each in cohorts if each]
+        tallies = [tally_by_grade(grades, [-index for index in range(len(grades))]) for grades in ranked]
+        on_grades = len(tallies) == 2 and all(tally.has_both_classes for tally in tallies)
+        before, now = map(auc, tallies) if on_grades else (study.reference.metrics["auc"], study.focus.auc)
+        return EcbTest(on_grades, before, now, ecb_p(before, now))
+
+    def results(self) -> Iterator[Entry]:
+        study, one = self.study, self.study.focus
+        if study.reference and study.fall and study.drift:
+            yield under(one, "stability", "gini_fall"), study.fall
+            yield under(one, "stability", "ecb"), self.ecb
+            yield under(one, "stability", "score_bins"), {"edges": study.reference.score_bins.edges} | vars(study.drift)
+            yield under(one, "stability", "ids"), study.census.overlap
