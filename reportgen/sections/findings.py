@@ -53,6 +53,11 @@ class Findings(Section[NoOptions]):
     def unresolved(self) -> list[Item]:
         return [item for item in self.items if item.given.status in ("open", "in_progress")]
 
+    @property
+    def closed_in_breach(self) -> list[Item]:
+        closed = (item for item in self.items if item.given.status == "closed")
+        return [item for item in closed if item.check and item.check.status.is_breach]
+
     @cached_property
     def previous(self) -> Previous | None:
         folder = self.study.config.review.previous

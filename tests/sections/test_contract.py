@@ -5,6 +5,7 @@ import re
 import warnings
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from reportgen.sections.registry import SECTIONS
@@ -33,6 +34,50 @@ HARD = {
     "lower is event": (USUAL.assign(p=(850 - 550 * USUAL.p).round()), {"models": score("non_event")}),
     "three datasets": ({"development": USUAL, "test": simulated(2).assign(y=0), "recent": simulated(3, shift=1)}, {}),
 }
+
+LEVELS = {
+    "30 levels and blanks": USUAL.assign(
+        level=[f"L{row % 30}" if row % 31 else None for row in range(600)], grade=[f"G{row % 30}" for row in range(600)]
+    ),
+    "30 levels assessed": simulated(4, 6000).assign(level=np.arange(6000) % 31),
+    "single-class levels": USUAL.assign(level=USUAL.y, grade=USUAL.y),
+    "all blank": USUAL.assign(level=None, grade=None, q=np.nan),
+    "one level and one id": USUAL.assign(level="only", grade="A", id="same", q=USUAL.p),
+}
+
+
+def furnished(frame: pd.DataFrame) -> pd.DataFrame:
+    """With whichever it lacks of a grade, a segment, an id and two challengers."""
+    row = np.arange(len(frame))
+    extra = {
+        "grade": pd.cut(frame.p.rank(pct=True), [0, 0.3, 0.6, 1], labels=list("ABC")).astype(object),
+        "level": np.array(["north", "south", None])[row % 3],
+        "id": row,
+        "q": np.where(row % 7 == 6, np.nan, (row * 37 % 100) / 100),
+        "points": -frame.p,
+    }
+    return frame.assign(**{name: values for name, values in extra.items() if name not in frame})
+
+
+def full_pack(frames: dict[str, pd.DataFrame], settings: dict) -> tuple[dict[str, pd.DataFrame], dict]:
+    challengers = {"rival": "q", "bureau": {"column": "points", "kind": "score", "higher_means": "non_event"}}
+    return {name: furnished(frame) for name, frame in frames.items()}, settings | {
+        "models": settings.get("models", {"m": "p"}) | challengers,
+        "id": "id",
+        "grade": "grade",
+        "segments": ["level"],
+        "policy": {"metrics": {"auc": {"floor": 0.7}, "brier": {"ceiling": 0.1}, "psi": {"ceiling": 0.05}}},
+        "review": {"opinion": "approved", "findings": [{"check": "segments"}]},
+    }
+
+
+ALONE = {case: given for case, given in HARD.items() if isinstance(given[0], pd.DataFrame)}
+for case, (frame, settings) in (ALONE | {case: (frame, {}) for case, frame in LEVELS.items()}).items():
+    HARD[f"full pack, {case}"] = full_pack({"before": frame, "now": frame}, settings)
+for case in ("no events", "constant score", "1 row", "no usable row", "inverted"):
+    HARD[f"full pack, only the baseline: {case}"] = full_pack({"before": ALONE[case][0], "now": USUAL}, {})
+for case in ("no events", "no usable row", "exactly 0 and 1"):
+    HARD[f"full pack, only the assessed: {case}"] = full_pack({"before": USUAL, "now": ALONE[case][0]}, {})
 
 FAULTS = {
     "a missing value": r"\b(?:nan|NaN|None(?! of)|inf|Infinity|Undefined)\b",
