@@ -12,6 +12,12 @@ datasets:
 outcome: default
 models:
   champion: pd
+  challenger: pd_challenger
+  bureau: {column: bureau_points, kind: score, higher_means: non_event}
+
+id: account_id
+grade: rating
+segments: [channel, region]
 
 about:
   id: PD-CARD-01
@@ -27,10 +33,39 @@ about:
 
 words: {subject: account, event: default, action: review}
 
-# Without this list, the report has the same sections less `text`, with their default options.
+# There is no `opinion`, so every page is marked DRAFT. Only people give one.
+review:
+  scope: >-
+    The validation asks whether the model may stay in use for referral, pricing and provisions. It covers accounts
+    from every sales channel, although the model was developed when few came through brokers.
+  findings:
+    - check: segments
+      title: Broker accounts default about twice as often as predicted
+      detail: The regions in breach are within the limits once their broker accounts are set aside.
+      severity: high
+      owner: Retail Credit Risk
+      due: 2027-03-31
+      status: in_progress
+      response: The sales channel will be tested as an input. Until then, broker accounts carry an overlay.
+    - check: calibration_level
+      detail: The excess comes from the broker channel. The other channels are close to their predictions.
+      owner: Retail Credit Risk
+      due: 2027-03-31
+    - id: MON-1
+      title: The mix of sales channels is not monitored
+      detail: The scores stayed stable while the brokers’ share doubled, so score monitoring alone gives no warning.
+      severity: low
+      owner: Model Monitoring
+      due: 2027-06-30
+  signers:
+    - role: validator
+    - role: model owner
+    - role: approver
+
+# Without this list, the report has the same sections less `text` and `net_benefit`, with their default options.
 sections:
   - summary
-  - text: {title: Scope and model design, file: card-default-scope.md}
+  - text: {title: Model design and samples, file: card-default-scope.md}
   - data
   - deciles
   - lift: {depth: 20%}
@@ -38,4 +73,13 @@ sections:
   - cutoffs: {at: [0.10], beta: 2}
   - calibration
   - imbalance
+  - grades: {asset_correlation: 4%}
+  - stability
+  - comparison
+  - segments
+  - net_benefit
+  - scope
+  - findings
+  - opinion
   - methods
+  - provenance

@@ -17,11 +17,19 @@ def configs(tmp_path):
 
 def test_out_of_time_the_ranking_holds_and_brokers_raise_the_level(configs, tmp_path):
     cards, campaign = (reportgen.evaluate(config) for config in configs)
-    assert [check["id"] for check in cards["checks"] if check["status"] != "green"] == ["calibration_level"]
-    assert (cards.status, campaign.status) == ("amber", "green")
+    assert {
+        check["id"]: (check["status"], check["slice"]) for check in cards["checks"] if check["status"] != "green"
+    } == {
+        "calibration_level": ("amber", None),
+        "grade_backtest": ("red", "E"),
+        "segments": ("amber", "channel=Broker"),
+    }
+    assert (cards.status, campaign.status, cards["review"]["opinion"]) == ("red", "green", None)
     rows = pd.read_csv(tmp_path / "data/cards/out_of_time.csv").dropna(subset=["default", "pd"])
     sums = rows.groupby(rows.channel == "Broker")[["default", "pd"]].sum()
     assert (sums["default"] / sums["pd"]).tolist() == pytest.approx([1, 2], rel=0.1)
+    by_region = rows[rows.channel != "Broker"].groupby("region")[["default", "pd"]].sum()
+    assert (by_region["default"] / by_region["pd"]).between(0.8, 1.25).all()
 
 
 def test_an_edited_file_is_never_overwritten(configs, tmp_path):

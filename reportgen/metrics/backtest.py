@@ -13,7 +13,12 @@ REACH = 9.0  # standard deviations of the common factor, beyond which nothing is
 
 
 def jeffreys_p(rows: float, events: float, pd: float) -> float:
-    """BetaCDF(PD; D + ½, N - D + ½) (ECB 2019, Instructions for reporting the validation results)."""
+    """BetaCDF(PD; D + ½, N - D + ½) (ECB 2019, Instructions for reporting the validation results).
+
+    At a PD of 0 the formula gives 0 whatever happened, so a grade that had no events is given 1.
+    """
+    if pd == 0 and events <= 0:
+        return 1.0
     return float(betainc(events + 0.5, max(rows - events, 0.0) + 0.5, pd))
 
 

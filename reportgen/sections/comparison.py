@@ -58,7 +58,7 @@ class Duel:
 
 class Comparison(Section[ComparisonOptions]):
     name = "comparison"
-    prominence = 1
+    prominence = 2
     Options = ComparisonOptions
 
     @property

@@ -35,11 +35,14 @@ def read(number) -> float:
         ("times", 2.826, "2.83×"),
         ("pvalue", 0.0, "<\u00a00.001"),
         ("pvalue", 0.00996, "0.00996"),
-        ("pvalue", 0.0504, "0.0504"),
     ],
 )
 def test_formats(name, value, text):
     assert str(FILTERS[name](value)) == text
+
+
+def test_a_p_value_keeps_clear_of_the_level_of_its_own_test():
+    assert str(FILTERS["pvalue"](0.0504, 0.05)) == "0.0504"
 
 
 def test_an_interval_has_true_minus_signs():

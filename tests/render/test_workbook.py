@@ -44,4 +44,6 @@ def test_each_datasets_estimates_and_intervals_are_there(book, on_screen, metric
 
 
 def test_every_table_of_the_page_has_a_sheet(book, on_screen):
-    assert len(book.sheetnames) == len(on_screen.tree.findall(".//table/thead")) > 10
+    tables = [table.get("class") for table in on_screen.tree.iterfind(".//table[thead]")]
+    tables.remove("signatures")  # boxes to sign in, with no data
+    assert len(book.sheetnames) == len(tables) > 10

@@ -126,3 +126,14 @@ def test_ids_that_repeat_or_are_shared():
 def test_an_id_may_return_in_another_period():
     frame = THREE.assign(id=np.arange(500) // 2, month=["2025-01", "2025-02"] * 250)
     assert check(results_of(frame, id="id", period="month"), "data_quality")["status"] == "green"
+
+
+def test_an_id_is_the_same_as_a_number_and_as_text():
+    before, now = THREE.assign(id=np.arange(500.0)), THREE.assign(id=np.arange(400, 900).astype(str))
+    assert champion(results_of(now, before, id="id", sections=["stability"]))["stability"]["ids"]["in_both"] == 100
+
+
+def test_a_pd_of_zero_that_the_outcomes_bear_out_is_not_called_too_low():
+    frame = labelled("g", A=grouped((0.0, 0, 300)), B=grouped((0.0, 1, 299)), C=grouped((0.3, 90, 210)))
+    found = graded(frame, grade="g")["grades"]
+    assert [(row["jeffreys_p"], row["binomial_p"]) for row in found[:2]] == [(1, 1), (0, 0)]
