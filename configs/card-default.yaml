@@ -44,19 +44,19 @@ review:
       detail: The regions in breach are within the limits once their broker accounts are set aside.
       severity: high
       owner: Retail Credit Risk
-      due: 2027-03-31
+      due: "2027-03-31"
       status: in_progress
       response: The sales channel will be tested as an input. Until then, broker accounts carry an overlay.
     - check: calibration_level
       detail: The excess comes from the broker channel. The other channels are close to their predictions.
       owner: Retail Credit Risk
-      due: 2027-03-31
+      due: "2027-03-31"
     - id: MON-1
       title: The mix of sales channels is not monitored
       detail: The scores stayed stable while the brokers’ share doubled, so score monitoring alone gives no warning.
       severity: low
       owner: Model Monitoring
-      due: 2027-06-30
+      due: "2027-06-30"
   signers:
     - role: validator
     - role: model owner
