@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -46,6 +46,7 @@ class Built:
     files: dict[str, Path]
     """Each file that was written, by name."""
     results: Results
+    study: Study = field(repr=False, compare=False)
 
     @property
     def status(self) -> str:
@@ -82,7 +83,7 @@ def build(
         files = rendered(report, wanted, progress)
     progress("archive")
     write_folder(folder, files)
-    return Built(folder, {name: folder / name for name in files}, results)
+    return Built(folder, {name: folder / name for name in files}, results, study)
 
 
 def configured(config: ConfigSource, datasets: Frames = None) -> Config:
