@@ -32,8 +32,12 @@ def build(
     """Build the report that a config describes."""
     with errors_as_exit_status(), stages() as progress:
         from reportgen import pipeline
+        from reportgen.starter.doubts import doubts
 
         built = pipeline.build(config, out=out, formats=formats, progress=progress)
+        warnings = list(doubts(built.study))
+    for warning in warnings:
+        typer.echo(f"{typer.style('warning:', fg='yellow', bold=True)} {warning}", err=True)
     show_built(built)
     if fail_on and fail_on.is_reached_by(built.status):
         raise typer.Exit(STATUS_REACHED)

@@ -7,10 +7,27 @@ from pathlib import Path
 from reportgen.cli.terminal import short
 from reportgen.errors import quoted
 from reportgen.sources.counted import Counted, ModelCounts
-from reportgen.sources.rows import Detail, Reading
+from reportgen.sources.rows import Detail, JoinCounts, Reading
 
 INDENT = "  "
 LABELS = {"event_labels": "event", "non_event_labels": "non-event"}
+REASONS = {
+    "filtered": "rows that fail where",
+    "excluded_outcome": "outcome listed under exclude",
+    "sentinel_score": "score listed under sentinels",
+    "unmatched_outcome": "no outcome in the joined file",
+    "unmatched_score": "no score in the joined file",
+    "conflicting_outcome": "outcomes that disagree in the joined file",
+    "conflicting_score": "scores that disagree in the joined file",
+}
+JOIN_COUNTS = {
+    "matched": "dataset rows with a match",
+    "unmatched": "dataset rows with no match",
+    "unused": "rows of the joined file that match nothing",
+    "shared_keys": "matched {keys} that repeat in the dataset",
+    "duplicated_keys": "{keys} that repeat in the joined file",
+    "conflicting_keys": "{keys} that repeat in the joined file with different values",
+}
 
 
 def dataset_lines(name: str, counted: Counted) -> Iterator[str]:
@@ -24,7 +41,7 @@ def dataset_lines(name: str, counted: Counted) -> Iterator[str]:
 
 def _counts(counts: ModelCounts) -> Iterator[str]:
     for reason, rows in counts.excluded.items():
-        yield f"excluded, {_spaced(reason)}: {rows:,}"
+        yield f"left out, {REASONS.get(reason, _spaced(reason))}: {rows:,}"
     tally = counts.whole.tally
     used, events = round(tally.total.rows), round(tally.events.total.rows)
     yield f"used: {used:,}"
@@ -41,13 +58,25 @@ def _fields(record: object) -> Iterator[str]:
             yield from _lines(_spaced(field.name), value)
 
 
+def _join(join: JoinCounts) -> Iterator[str]:
+    gives = ["the outcome"] * join.outcome + [f"the scores of {model}" for model in join.models]
+    key = "id and period" if join.on_period else "id"
+    yield f"joined to {quoted(join.name, 200)} on {key}, for {' and '.join(gives)}"
+    for name, value in vars(join).items():
+        if type(value) is int:
+            label = JOIN_COUNTS.get(name, _spaced(name)).format(keys="id-period pairs" if join.on_period else "ids")
+            yield f"{INDENT}{label}: {value:,}"
+
+
 def _lines(name: str, value: object) -> Iterator[str]:
     if isinstance(value, Reading):
         yield f"{short(value.path) if value.path else 'DataFrame'}: {value.format}, rows: {value.records:,}"
         yield from _indented(_lines(name, value.details))
+    elif isinstance(value, JoinCounts):
+        yield from _join(value)
     elif isinstance(value, Detail):
         shown = value.value if len(value.value) > 1 and value.value.isprintable() else _plain(value.value)
-        yield f"{value.key}: {shown}" + " (detected)" * value.detected
+        yield f"{_spaced(value.key)}: {shown}" + " (detected)" * value.detected
     elif isinstance(value, Mapping):
         yield from (line for key, each in value.items() for line in _lines(f"{name}, {key}", each))
     elif isinstance(value, tuple | list):

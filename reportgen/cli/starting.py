@@ -19,13 +19,16 @@ def init(
     out: Annotated[Path | None, typer.Option(metavar="CONFIG", help="Default: FILE's stem + .yaml, here.")] = None,
     outcome: Annotated[str | None, typer.Option(metavar="COLUMN", help="The outcome column.")] = None,
     score: Annotated[list[str] | None, typer.Option(metavar="COLUMN", help="A score column. Repeatable.")] = None,
+    sheet: Annotated[str | None, typer.Option(metavar="NAME", help="The sheet of a workbook.")] = None,
+    encoding: Annotated[str | None, typer.Option(metavar="NAME", help="The encoding of a text file.")] = None,
 ) -> None:
     """Look at a prediction file and write a config for it."""
     with errors_as_exit_status():
         from reportgen.starter.proposal import stem_of, write_config
+        from reportgen.starter.reading import reading_options
 
         target = out or Path(f"{stem_of(file)}.yaml")
-        draft = write_config(file, target, outcome, score or ())
+        draft = write_config(file, target, outcome, score or (), reading_options(sheet, encoding))
     typer.echo(f"Wrote {target}")
     _show_draft(draft)
     typer.echo(f"Next: reportgen build {shlex.quote(str(target))}")

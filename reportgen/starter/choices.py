@@ -68,6 +68,8 @@ def _guesses(one: Evidence, direction: str | None, was_given: bool) -> Iterator[
     name = quoted(one.column.name)
     if not (was_given or one.column.is_called(names.SCORE)):
         yield f"{name} is the score. No column is named like one, and this is the likeliest of the numbers."
+    if one.codes:
+        yield f"{name} {one.codes.finding} {one.codes.mend(one.column.name)}"
     if direction and one.column.is_called(names.PROBABILITY):
         yield (
             f"{name} only ranks, since it has values outside 0 to 1, so its calibration is not assessed. "

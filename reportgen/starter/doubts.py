@@ -6,11 +6,14 @@ from reportgen.analysis.performance import Performance
 from reportgen.analysis.study import Study
 from reportgen.errors import Problem, quoted
 from reportgen.sources.files import find_files
+from reportgen.starter.sentinels import suspects
 
 
 def doubts(study: Study) -> Iterator[Problem]:
     yield from _identical_files(study)
+    yield from _repeated_ids(study)
     for one in study.everything:
+        yield from _codes(one, tuple(study.config.models[one.model].sentinels))
         yield from _about_model(one, study.config.policy.min_events)
 
 
@@ -31,8 +34,26 @@ def _identical_files(study: Study) -> Iterator[Problem]:
                 yield Problem(f"{reading.path} in dataset {quoted(name)}", what, f"{harm}: check the paths.")
 
 
+def _repeated_ids(study: Study) -> Iterator[Problem]:
+    for name, counted in study.datasets.items():
+        if repeats := sum(counted.duplicates.values()):
+            rows = "1 row that repeats" if repeats == 1 else f"{repeats:,} rows that repeat"
+            what = f"has {rows} an earlier row's id" + (" in the same period." if study.config.period else ".")
+            mend = "Every copy counts. Remove the copies, or check the columns named by id and period."
+            yield Problem(f"dataset {quoted(name)}", what, mend)
+
+
+def _where(one: Performance) -> str:
+    return f"model {quoted(one.model)} on dataset {quoted(one.dataset)}"
+
+
+def _codes(one: Performance, listed: tuple[float, ...]) -> Iterator[Problem]:
+    if found := suspects(one.tally):
+        yield Problem(_where(one), found.finding, found.mend(one.model, listed))
+
+
 def _about_model(one: Performance, min_events: int) -> Iterator[Problem]:
-    where = f"model {quoted(one.model)} on dataset {quoted(one.dataset)}"
+    where = _where(one)
     if not one.rows:
         yield Problem(where, "has no row with both a score and an outcome.", "Check the reasons for exclusion.")
     elif not one.tally.has_both_classes:

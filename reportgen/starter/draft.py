@@ -2,8 +2,8 @@
 
 import re
 import textwrap
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
 
 from reportgen.errors import quoted
 
@@ -42,6 +42,7 @@ class Extra:
     value: str | tuple[str, ...]
     off_because: str = ""
     """If there is a reason, the key is written as a comment."""
+    guesses: tuple[str, ...] = ()
 
     @property
     def line(self) -> str:
@@ -59,10 +60,14 @@ class Draft:
     extras: tuple[Extra, ...] = ()
     row_guesses: tuple[str, ...] = ()
     """About which rows take part."""
+    options: Mapping[str, str] = field(default_factory=dict)
+    """How the file is read."""
 
     @property
     def guesses(self) -> list[str]:
-        return [*self.row_guesses, *self.outcome.guesses, *(guess for model in self.models for guess in model.guesses)]
+        of_models = (guess for model in self.models for guess in model.guesses)
+        of_extras = (guess for extra in self.extras for guess in extra.guesses)
+        return [*self.row_guesses, *self.outcome.guesses, *of_models, *of_extras]
 
     @property
     def text(self) -> str:
@@ -74,7 +79,8 @@ class Draft:
         yield "\n# Paths start from this file's folder. With several datasets, the verdict is about the last."
         yield "datasets:"
         yield from _marked(self.row_guesses, "  ")
-        yield f"  predictions: {scalar(self.path)}"
+        keys = ", ".join(f"{key}: {scalar(value)}" for key, value in {"path": self.path, **self.options}.items())
+        yield f"  predictions: {{{keys}}}" if self.options else f"  predictions: {scalar(self.path)}"
         yield "\n# What happened."
         yield from _marked(self.outcome.guesses, "")
         yield self.outcome.line
@@ -88,6 +94,7 @@ class Draft:
         if self.extras:
             yield "\n# Optional."
         for extra in self.extras:
+            yield from _marked(extra.guesses, "")
             yield f"# {extra.line}   # {extra.off_because}" if extra.off_because else extra.line
 
 

@@ -21,11 +21,14 @@ SCORE = PROBABILITY | PREDICTION | _set("score scores points pts fico logit cham
 CHAMPION = _set("champion current production prod")
 ID = _set("id key uuid identifier index unnamed rownum")
 PERIOD = _set("period month quarter week date vintage cohort snapshot yyyymm monat datum 月份")
+BIRTH = _set("birth birthday birthdate born dob geburtsdatum geburtstag")
 GRADE = _set("grade rating")
 SEGMENT = _set("segment region channel product country portfolio branch industry sector")
 TRAINING = _set("train training dev development")
 WEIGHT = _set("weight weights wt wgt w gewicht")
 COUNT = _set("count n freq frequency")
+ROW_COUNT = COUNT | _set("accounts obligors customers loans rows cases total anzahl")
+EVENT_COUNT = EVENT | _set("defaults events bads frauds claims deaths positives responders")
 
 
 def words(name: str) -> frozenset[str]:

@@ -1,7 +1,7 @@
 """From a prediction file to a config that builds."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -10,10 +10,14 @@ from reportgen.sources.labels import meaning
 from reportgen.starter import roles
 from reportgen.starter.choices import Event, event_of, likeliest, model_of
 from reportgen.starter.draft import Draft, DraftOutcome, Extra
+from reportgen.starter.reading import naming_flags
 from reportgen.starter.sample import Profile, profiles
 from reportgen.starter.trial import Evidence, Trial
 
 MAX_TRIED = 12  # as many models as a config takes
+JOINED = (
+    "If the outcome is in another file, write a config with id: COLUMN and, under the dataset, join: {outcome: FILE}."
+)
 WRAPPERS = (".gz", ".zip")
 
 
@@ -21,10 +25,13 @@ def stem_of(file: Path) -> str:
     return (Path(file.stem) if file.suffix.lower() in WRAPPERS else file).stem or "report"
 
 
-def write_config(file: Path, target: Path, outcome: str | None = None, scores: Sequence[str] = ()) -> Draft:
+def write_config(
+    file: Path, target: Path, outcome: str | None, scores: Sequence[str], options: Mapping[str, str]
+) -> Draft:
     if os.path.lexists(target):
         raise OutputError(Problem(str(target), "exists, and is never overwritten.", "Name another file with --out."))
-    draft = propose(file, target.parent, outcome, scores)
+    with naming_flags():
+        draft = propose(file, target.parent, outcome, scores, options)
     try:
         target.parent.mkdir(parents=True, exist_ok=True)
         with target.open("x", encoding="utf-8") as stream:
@@ -35,9 +42,9 @@ def write_config(file: Path, target: Path, outcome: str | None = None, scores: S
     return draft
 
 
-def propose(file: Path, folder: Path, outcome: str | None = None, scores: Sequence[str] = ()) -> Draft:
+def propose(file: Path, folder: Path, outcome: str | None, scores: Sequence[str], options: Mapping[str, str]) -> Draft:
     """A config to be saved in `folder`. `outcome` and `scores` name columns that are then not looked for."""
-    columns = profiles(file.absolute())
+    columns = profiles(file.absolute(), options)
     given = list(dict.fromkeys(roles.named(file, columns, name, "--score") for name in scores))
     target, *rivals = _outcomes(file, columns, outcome, given)
     others = [column for column in columns if column is not target]
@@ -45,7 +52,8 @@ def propose(file: Path, folder: Path, outcome: str | None = None, scores: Sequen
     if not candidates:
         raise _no_score(file, columns)
     undecided = roles.undecided(target)
-    trial = Trial(file.absolute(), target.name, next(each for each in target.labels if each != undecided), undecided)
+    label = next(each for each in target.labels if each != undecided)
+    trial = Trial(file.absolute(), target.name, label, undecided, options)
     event, found = _weigh(trial, candidates, bool(given))
     chosen = found if given else likeliest(found)
     if not chosen:
@@ -59,6 +67,7 @@ def propose(file: Path, folder: Path, outcome: str | None = None, scores: Sequen
         tuple(model_of(each, bool(given)) for each in chosen),
         _tested(trial, chosen[0].column, list(roles.extras(spare))),
         tuple(_row_guesses(roles.split(spare))),
+        options,
     )
 
 
@@ -67,11 +76,15 @@ def _outcomes(file: Path, columns: list[Profile], name: str | None, scores: list
     mend = "Name the column that holds what happened with --outcome COLUMN."
     if name:
         column = roles.named(file, columns, name, "--outcome")
+        if roles.holds_counts(column) and column.distinct > 2 and len(column.labels) not in (1, 2):
+            what = f"{quoted(column.name)} holds whole numbers, not two labels."
+            raise roles.not_found(file, columns, what, f"{roles.as_aggregated(columns, column)} Otherwise: {mend}")
         if not column.labels:
             raise roles.not_found(file, columns, f"{quoted(column.name)} does not hold two labels.", mend)
         return [column]
     found = roles.outcomes([column for column in columns if column not in scores])
     if not found:
+        mend = f"{mend} {JOINED} {roles.as_aggregated(columns)}"
         raise roles.not_found(file, columns, "has no column that looks like an outcome, with two labels.", mend)
     if len(found) > 1 and not roles.is_called_outcome(found[0]):
         raise roles.not_found(file, columns, f"has several columns that could be the outcome: {_listed(found)}.", mend)
@@ -131,7 +144,7 @@ def _tested(trial: Trial, score: Profile, extras: list[Extra]) -> tuple[Extra, .
     for extra in sorted(extras, key=lambda extra: extra.key != "period"):  # an id may repeat between periods
         active = [each for each in (*kept, extra) if not each.off_because]
         kept.append(extra if extra.off_because else replace(extra, off_because=trial.fault([score], active)))
-    return tuple(kept)
+    return tuple(replace(extra, guesses=()) if extra.off_because else extra for extra in kept)
 
 
 def _path_from(folder: Path, file: Path) -> str:

@@ -7,7 +7,7 @@ from reportgen.errors import DataError, Problem, did_you_mean, quoted
 from reportgen.sources.columns import NAMES_SHOWN, folded
 from reportgen.sources.labels import NO, YES, meaning
 from reportgen.starter import names
-from reportgen.starter.draft import Extra
+from reportgen.starter.draft import Extra, scalar
 from reportgen.starter.sample import Profile
 
 MAX_SEGMENTS = 3
@@ -53,6 +53,21 @@ def _outcome_rank(column: Profile) -> int:
     return 2 * name if len(labels) == 1 or (len(labels) == 3 and telling) else 0
 
 
+def holds_counts(column: Profile) -> bool:
+    values = column.numbers
+    return values is not None and bool(values.min() >= 0 and values.max() > 1 and not (values % 1).any())
+
+
+def as_aggregated(columns: Sequence[Profile], events: Profile | None = None) -> str:
+    """The keys for a file whose lines count events, with the file's own columns where they are evident."""
+    counts = [column for column in columns if holds_counts(column)]
+    events = events or next((each for each in counts if each.is_called(names.EVENT_COUNT)), None)
+    rows = next((each for each in counts if each is not events and each.is_called(names.ROW_COUNT)), None)
+    outcome, count = (scalar(each.name) if each else "COLUMN" for each in (events, rows))
+    keys = f"outcome: {{column: {outcome}, kind: count}} and count: {count}"
+    return f"If each line counts rows and their events, write a config with {keys}."
+
+
 def undecided(column: Profile) -> str | None:
     """Of good, bad and indeterminate, the last."""
     by_side = {names.leaning(label): label for label in column.labels}
@@ -82,10 +97,20 @@ def _is_bookkeeping(column: Profile) -> bool:
 def extras(columns: Sequence[Profile]) -> Iterator[Extra]:
     """The optional keys. Those that would change the figures are offered, and never switched on."""
     left = list(columns)
+    taken: dict[str, Profile] = {}
     for key, vocabulary in (("id", names.ID), ("period", names.PERIOD), ("grade", names.GRADE)):
         if found := next((each for each in left if each.is_called(vocabulary) and _suits(key, each)), None):
             left.remove(found)
+            taken[key] = found
             yield Extra(key, found.name)
+    if "period" not in taken and (found := _period_by_values(left)):
+        left.remove(found)
+        taken["period"] = found
+        guess = f"{quoted(found.name)} says when each row was scored, since it holds dates."
+        yield Extra("period", found.name, guesses=(guess,))
+    if "id" not in taken and (found := _id_by_values(left, taken.get("period"))):
+        left.remove(found)
+        yield Extra("id", found.name, guesses=(f"{quoted(found.name)} is the id, since its values tell rows apart.",))
     if segments := _segments(left):
         yield Extra("segments", segments)
     for key, vocabulary, what in (
@@ -94,6 +119,17 @@ def extras(columns: Sequence[Profile]) -> Iterator[Extra]:
     ):
         if found := next((each for each in left if each.is_called(vocabulary) and each.numbers is not None), None):
             yield Extra(key, found.name, f"Switch it on if {quoted(found.name)} {what}: it changes every figure.")
+
+
+def _period_by_values(columns: Sequence[Profile]) -> Profile | None:
+    """Of several columns of dates, the one with the fewest, as reporting dates are. One that varies comes first."""
+    dated = [each for each in columns if not each.is_called(names.BIRTH) and not each.is_fraction and each.holds_dates]
+    return min(dated, key=lambda column: (column.distinct == 1, column.distinct), default=None)
+
+
+def _id_by_values(columns: Sequence[Profile], period: Profile | None) -> Profile | None:
+    other_roles = NOT_AN_ID | names.SCORE | names.WEIGHT | names.COUNT
+    return next((each for each in columns if not each.is_called(other_roles) and each.identifies_rows(period)), None)
 
 
 def _suits(key: str, column: Profile) -> bool:

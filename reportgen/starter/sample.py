@@ -1,5 +1,7 @@
 """Describe each column from the first rows of a file."""
 
+import re
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -11,6 +13,7 @@ import pyarrow.compute as pc
 from reportgen.config.data import Dataset
 from reportgen.metrics.tally import Floats
 from reportgen.sources.arrays import as_text, decoded
+from reportgen.sources.date_forms import TIME, date_readings
 from reportgen.sources.labels import meaning
 from reportgen.sources.notation import MISSING, Notation, mark_shown
 from reportgen.sources.peek import peek
@@ -19,6 +22,10 @@ from reportgen.starter import names
 FIRST_ROWS = 200
 MAX_CELLS = 5_000_000
 MAX_LEVELS = 24
+UNIQUE_SHARE = 0.98  # a few repeats are left for `check` to report
+MIN_ID_DIGITS = 6
+DATES_TRIED = 200
+COMPACT_DATE = re.compile(r"(19|20)\d{4}(\d\d)?")
 NUMERIC_SHARE = 0.9  # a few stray cells are left for the reader to report, with their lines
 
 
@@ -62,11 +69,36 @@ class Profile:
         values = self.numbers
         return values is not None and len(values) > MAX_LEVELS and bool((np.diff(np.sort(values)) == 1).all())
 
+    @cached_property
+    def holds_dates(self) -> bool:
+        """Of plain numbers, only those such as 202601 and 20260131 pass."""
+        cells = pc.unique(pc.replace_substring_regex(self.text, TIME, r"\1")).slice(0, DATES_TRIED).to_pylist()
+        texts = [text.strip() for text in cells if text and meaning(text) not in MISSING]
+        if self.numbers is not None and any(text.isdecimal() and not COMPACT_DATE.fullmatch(text) for text in texts):
+            return False
+        return bool(texts) and all(date_readings(text, None) for text in texts)
 
-def profiles(file: Path) -> list[Profile]:
+    def identifies_rows(self, period: "Profile | None") -> bool:
+        """Whether it holds a running number or codes of one width, next to none of them twice in a period."""
+        if self.distinct <= MAX_LEVELS or self.text.null_count or self.holds_dates:
+            return False
+        keys = pc.binary_join_element_wise(self.text, period.text.fill_null(""), "|") if period else self.text
+        if pc.count_distinct(keys).as_py() < UNIQUE_SHARE * len(keys):
+            return False
+        if not pc.all(pc.match_substring_regex(self.text, r"^\w[\w/-]*$")).as_py():
+            return False
+        if self.numbers is None:
+            return bool(pc.all(pc.match_substring_regex(self.text, r"\d")).as_py())
+        widths = pc.min_max(pc.utf8_length(self.text)).as_py()
+        is_dense = self.distinct >= UNIQUE_SHARE * (np.ptp(self.numbers) + 1)
+        return bool(is_dense or widths["min"] == widths["max"] >= MIN_ID_DIGITS)
+
+
+def profiles(file: Path, options: Mapping[str, str]) -> list[Profile]:
     """The wider the file, the fewer rows are taken."""
-    rows = max(FIRST_ROWS, MAX_CELLS // max(len(peek(file, Dataset(), FIRST_ROWS)), 10))
-    columns = peek(file, Dataset(), rows).items()
+    dataset = Dataset.model_validate(options)
+    rows = max(FIRST_ROWS, MAX_CELLS // max(len(peek(file, dataset, FIRST_ROWS)), 10))
+    columns = peek(file, dataset, rows).items()
     return [
         Profile(name.strip(), as_text(decoded(cells)), len(cells) < rows) for name, cells in columns if name.strip()
     ]

@@ -1,6 +1,6 @@
 """Read the whole file as a build would, so that no choice rests on its first rows alone."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -13,6 +13,7 @@ from reportgen.sources.counted import Counted
 from reportgen.sources.counting import count_dataset
 from reportgen.starter.draft import Extra
 from reportgen.starter.sample import Profile
+from reportgen.starter.sentinels import Suspects, suspects
 
 
 @dataclass(frozen=True)
@@ -23,11 +24,13 @@ class Evidence:
     is_probability: bool
     auc: Estimate
     """Where higher means the event."""
+    codes: Suspects | None
 
     @classmethod
     def of(cls, column: Profile, tally: Tally) -> "Evidence":
         within = bool(((tally.scores >= 0) & (tally.scores <= 1)).all())
-        return cls(column, within, auc(tally) if tally.has_both_classes else Estimate.undefined(Undefined.NO_EVENTS))
+        area = auc(tally) if tally.has_both_classes else Estimate.undefined(Undefined.NO_EVENTS)
+        return cls(column, within, area, suspects(tally))
 
     @property
     def edge(self) -> float:
@@ -45,12 +48,13 @@ class Trial:
     outcome: str
     event: str
     undecided: str | None
+    options: Mapping[str, str]
 
     def count(self, scores: Sequence[Profile], extras: Sequence[Extra] = ()) -> Counted:
         models = {each.name: {"column": each.name, "kind": "score", "higher_means": "event"} for each in scores}
         given = {
             "title": "Trial",
-            "datasets": {"trial": self.file},
+            "datasets": {"trial": {"path": self.file, **self.options}},
             "outcome": {"column": self.outcome, "event": self.event, "exclude": self.undecided},
             "models": models,
         }

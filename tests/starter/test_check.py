@@ -29,7 +29,7 @@ def test_the_reading_and_the_counts(check, rows):
     lines = {line.strip() for line in done.stdout.splitlines()}
     assert (done.exit_code, done.stderr) == (0, "")
     assert {"a.csv: csv, rows: 600", "encoding: utf-8", 'event: "Yes"', 'non-event: "no"'} <= lines
-    assert {"delimiter: semicolon (detected)", "rows read: 600", "excluded, missing score: 7", "used: 593"} <= lines
+    assert {"delimiter: semicolon (detected)", "rows read: 600", "left out, missing score: 7", "used: 593"} <= lines
     assert f"events: {rows.default[7:].sum()} (" in done.stdout
     assert "warning" not in done.stdout
 
@@ -100,5 +100,7 @@ def test_a_join_is_shown_and_its_file_may_be_shared(check, rows):
     datasets = "{a: {path: a.csv, join: {outcome: y.csv}}, b: {path: b.csv, join: {outcome: y.csv}}}"
     done = check(keyed[["id", "pd"]][:300], "id: id", datasets)
     lines = {line.strip() for line in done.stdout.splitlines()}
-    assert {"matched: 295", "unmatched: 5", "excluded, unmatched outcome: 5"} <= lines
+    assert {'joined to "y.csv" on id, for the outcome', "left out, no outcome in the joined file: 5"} <= lines
+    assert {"dataset rows with a match: 295", "dataset rows with no match: 5"} <= lines
+    assert {"matched ids that repeat in the dataset: 0", "ids that repeat in the joined file: 0"} <= lines
     assert "identical" not in done.stdout
