@@ -1,11 +1,22 @@
 """Branded validation reports for binary classifiers."""
 
+from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from reportgen.errors import ConfigError, DataError, OutputError, ReportgenError, SetupError
+from reportgen.errors import (
+    ConfigError,
+    DataError,
+    OutputError,
+    ReportgenError,
+    SetupError,
+    SigningError,
+    VerificationError,
+)
 from reportgen.version import __version__
 
 if TYPE_CHECKING:
+    from reportgen.audit.signing import sign
+    from reportgen.audit.verifying import Verification, verify
     from reportgen.pipeline import Built, Results, build, evaluate
 
 __all__ = [
@@ -16,16 +27,20 @@ __all__ = [
     "ReportgenError",
     "Results",
     "SetupError",
+    "SigningError",
+    "Verification",
+    "VerificationError",
     "__version__",
     "build",
     "evaluate",
+    "sign",
+    "verify",
 ]
+_HOMES = {"sign": "audit.signing", "verify": "audit.verifying", "Verification": "audit.verifying"}
 
 
 def __getattr__(name: str) -> Any:
     """Load the pipeline on first use, so that `reportgen --help` does not wait for numpy."""
     if name in __all__:
-        from reportgen import pipeline
-
-        return getattr(pipeline, name)
+        return getattr(import_module(f"reportgen.{_HOMES.get(name, 'pipeline')}"), name)
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -46,6 +46,16 @@ class SetupError(ReportgenError):
     """A system library, a font or an optional package is missing."""
 
 
+class SigningError(ReportgenError):
+    """A report cannot be signed as asked, or a key or certificate cannot be used."""
+
+
+class VerificationError(ReportgenError):
+    """A report is not as it was built and signed, or its figures cannot be reproduced."""
+
+    exit_status = 5
+
+
 def quoted(value: object, limit: int = 60) -> str:
     """Show a user's value in a message: in quotes, on one line, and short."""
     text = str(value)

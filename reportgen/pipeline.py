@@ -3,14 +3,15 @@
 import os
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
-from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, TypeAlias
 
 from reportgen.analysis.study import Study
 from reportgen.archive.baseline import BASELINE, baseline
+from reportgen.archive.evidence import with_evidence
 from reportgen.archive.folder import check_target, write_folder
-from reportgen.archive.manifest import MANIFEST, manifest, sha256
+from reportgen.archive.inputs import edition_of
+from reportgen.archive.manifest import MANIFEST
 from reportgen.archive.resolved import RESOLVED, resolved
 from reportgen.checks.verdict import assess
 from reportgen.config.explain import unknown
@@ -19,7 +20,7 @@ from reportgen.config.schema import Config
 from reportgen.errors import ConfigError, Problem, quoted
 from reportgen.render.overrides import blaming_overrides
 from reportgen.render.pdf import weasyprint
-from reportgen.render.report import Edition, Report
+from reportgen.render.report import Report
 from reportgen.render.results import as_json
 from reportgen.sections.registry import OPTIONS, chosen_sections
 from reportgen.sources.counting import take_census
@@ -98,36 +99,24 @@ def counted(config: Config, frames: Frames = None) -> Study:
 
 def analysed(study: Study) -> Report:
     verdict = assess(study)
-    return Report(study, verdict, chosen_sections(study, verdict), _edition(study))
+    return Report(study, verdict, chosen_sections(study, verdict), edition_of(study))
+
+
+def figures(report: Report) -> dict[str, bytes]:
+    """The files that hold what was computed, which `verify --recompute` compares."""
+    return {FORMATS["json"]: as_json(report.results), BASELINE: as_json(baseline(report.study))}
 
 
 def rendered(report: Report, formats: Iterable[str], progress: Progress) -> dict[str, bytes]:
     """Every file of the folder, in memory."""
-    study = report.study
-    files = {
-        FORMATS["json"]: as_json(report.results),
-        RESOLVED: as_json(resolved(study.config)),
-        BASELINE: as_json(baseline(study)),
-    }
-    makers: dict[str, Callable[[], bytes]] = {
-        "html": report.html,
-        "xlsx": report.xlsx,
-        "pdf": lambda: report.pdf({"results.json": files["results.json"]}),
-    }
-    for name, make in makers.items():
+    files = figures(report) | {RESOLVED: as_json(resolved(report.study.config))}
+    for name, make in {"html": report.html, "xlsx": report.xlsx}.items():
         if name in formats:
             progress(f"render {name}")
             files[FORMATS[name]] = make()
-    return files | {MANIFEST: as_json(manifest(study, report.edition, files))}
-
-
-def _edition(study: Study) -> Edition:
-    """The id follows from the config and the data. SOURCE_DATE_EPOCH fixes the date, for a repeatable PDF."""
-    inputs = [reading.sha256 for dataset in study.datasets.values() for reading in dataset.receipt.readings]
-    digest = sha256(as_json([resolved(study.config), inputs])).upper()
-    epoch = os.environ.get("SOURCE_DATE_EPOCH", "")
-    created = datetime.fromtimestamp(int(epoch), UTC) if epoch.isdecimal() else datetime.now(UTC)
-    return Edition(f"{digest[:4]}-{digest[4:8]}-{digest[8:12]}", created.replace(microsecond=0))
+    if "pdf" in formats:
+        progress("render pdf")
+    return with_evidence(report, files, "pdf" in formats)
 
 
 def _formats(given: str | Iterable[str]) -> list[str]:

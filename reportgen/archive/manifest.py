@@ -1,34 +1,103 @@
-"""manifest.json: what went into a build and what came out, by SHA-256."""
+"""manifest.json: what went into a build and what came out, by SHA-256. It holds no path, since the PDF carries it."""
 
 import hashlib
 import json
 from collections.abc import Mapping
+from datetime import datetime
 from pathlib import Path
+from typing import Annotated, Self
 
-from reportgen.analysis.study import Study
-from reportgen.render.report import Edition
+from pydantic import BaseModel, ConfigDict, StringConstraints
+
+from reportgen.render.edition import Edition, Input
+from reportgen.render.results import as_json
 
 MANIFEST = "manifest.json"
+PDF = "report.pdf"
 VERSION = 1
+
+FileName = Annotated[str, StringConstraints(pattern=r"^\w[\w.-]*$")]
 
 
 def sha256(data: bytes) -> str:
     return hashlib.sha256(data).hexdigest()
 
 
-def manifest(study: Study, edition: Edition, outputs: Mapping[str, bytes]) -> dict[str, object]:
-    return {
-        "manifest_version": VERSION,
-        "generator": {"name": "reportgen", "version": edition.version},
-        "report_id": edition.id,
-        "created": edition.created.isoformat(),
-        "inputs": [
-            {"dataset": name, "name": reading.path and reading.path.name, "sha256": reading.sha256}
-            for name, counted in study.datasets.items()
-            for reading in counted.receipt.readings
-        ],
-        "outputs": {name: {"sha256": sha256(data), "bytes": len(data)} for name, data in outputs.items()},
-    }
+class Record(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+
+class Generator(Record):
+    name: str
+    version: str
+
+
+class Output(Record):
+    sha256: str
+    bytes: int
+
+
+class Seat(Record):
+    """The place of one of `review.signers`."""
+
+    field: str
+    """The name of the PDF's signature field, and the id of its box on the page."""
+    role: str
+    name: str | None
+
+
+class Signing(Record):
+    """All that `sign` needs, so that it works far from the config and the templates."""
+
+    is_draft: bool
+    seats: tuple[Seat, ...]
+    stamp: str | None
+    """templates/signature.html, with its slots still to fill."""
+
+
+class Manifest(Record):
+    manifest_version: int
+    generator: Generator
+    report_id: str
+    created: datetime
+    config_sha256: str
+    inputs: tuple[Input, ...]
+    libraries: dict[str, str]
+    seeds: dict[str, int]
+    signing: Signing
+    outputs: dict[FileName, Output]
+
+    def listing(self, files: Mapping[str, bytes]) -> Self:
+        """The same, with these outputs too."""
+        added = {name: Output(sha256=sha256(data), bytes=len(data)) for name, data in files.items()}
+        return self.model_copy(update={"outputs": self.outputs | added})
+
+    def encoded(self) -> bytes:
+        """It ends with the hash of the rest, so that a change to the manifest itself shows."""
+        tree = self.model_dump(mode="json")
+        return as_json(tree | {"sha256": sha256(as_json(tree))})
+
+    @classmethod
+    def decoded(cls, data: bytes) -> Self | None:
+        try:
+            return cls.model_validate({key: value for key, value in json.loads(data).items() if key != "sha256"})
+        except (ValueError, AttributeError, RecursionError):
+            return None
+
+
+def manifest_of(edition: Edition, signing: Signing) -> Manifest:
+    return Manifest(
+        manifest_version=VERSION,
+        generator=Generator(name="reportgen", version=edition.version),
+        report_id=edition.id,
+        created=edition.created,
+        config_sha256=edition.config_sha256,
+        inputs=edition.inputs,
+        libraries=dict(edition.libraries),
+        seeds=dict(edition.seeds),
+        signing=signing,
+        outputs={},
+    )
 
 
 def edited_outputs(folder: Path) -> list[str]:

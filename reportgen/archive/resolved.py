@@ -1,16 +1,76 @@
-"""config.resolved.json: the config with every default filled in. Secrets never enter a config."""
+"""The config as it is kept: whole in config.resolved.json, and redacted where it travels. Secrets never enter one."""
 
-from typing import Any
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, TypeAlias
 
-from reportgen.config.schema import Config
+from pydantic import BaseModel
+
+from reportgen.config.presentation import FONT_SUFFIXES, Brand
+from reportgen.config.schema import Config, SectionChoice
 
 RESOLVED = "config.resolved.json"
+REDACTED = "config.redacted.json"
 VERSION = 1
+
+PRIVATE = frozenset({"email", "output", "spark", "sql"})
+"""Settings that never travel, at any depth. Nor does a setting whose value is a path."""
+OMITTED = "(omitted)"
+
+Keys: TypeAlias = tuple[str | int, ...]
 
 
 def resolved(config: Config) -> dict[str, Any]:
-    """Under `config` stands a mapping that loads as a config again."""
+    """Under `config` stands a mapping that loads as a config again. `paths` says where it names an input."""
+    return {"config_version": VERSION, "config": _dumped(config), "paths": [list(keys) for keys in input_paths(config)]}
+
+
+def redacted(config: Config) -> dict[str, Any]:
+    """What is attached to the PDF, and what the report id follows from."""
+    settings = _dumped(config)
+    for keys, value in _hidden(config):
+        if value is not None:
+            holder_of(settings, keys)[keys[-1]] = OMITTED
+    return {"config_version": VERSION, "config": settings}
+
+
+def input_paths(config: Config) -> dict[Keys, Path]:
+    return {keys: value for keys, value in _hidden(config) if isinstance(value, Path) and keys[-1] not in PRIVATE}
+
+
+def holder_of(tree: Any, keys: Keys) -> Any:
+    """The mapping or list in which the last key stands."""
+    for key in keys[:-1]:
+        tree = tree[key]
+    return tree
+
+
+def dotted(keys: Keys) -> str:
+    """As messages write a key, with lists counted from 1."""
+    return "".join(f"[{key + 1}]" if isinstance(key, int) else f".{key}" for key in keys).lstrip(".")
+
+
+def _dumped(config: Config) -> dict[str, Any]:
     settings = config.model_dump(mode="json", by_alias=True, exclude={"sections"})
     if config.sections is not None:
-        settings["sections"] = [{each.name: each.options.model_dump(mode="json")} for each in config.sections]
-    return {"config_version": VERSION, "config": settings}
+        settings["sections"] = [
+            {each.name: each.options.model_dump(mode="json", by_alias=True)} for each in config.sections
+        ]
+    return settings
+
+
+def _hidden(value: object, keys: Keys = ()) -> Iterator[tuple[Keys, object]]:
+    """Goes by the schema and not the text, since a user's dataset or column may be called `email` too."""
+    if isinstance(value, Path):
+        yield keys, value
+    elif isinstance(value, SectionChoice):
+        yield from _hidden(value.options, (*keys, value.name))
+    elif isinstance(value, BaseModel):
+        for name, field in type(value).model_fields.items():
+            here, item = (*keys, field.serialization_alias or name), getattr(value, name)
+            if isinstance(value, Brand) and name == "font" and item and item.lower().endswith(FONT_SUFFIXES):
+                item = Path(item)
+            yield from [(here, item)] if name in PRIVATE else _hidden(item, here)
+    elif isinstance(value, dict | tuple | list):
+        for key, item in value.items() if isinstance(value, dict) else enumerate(value):
+            yield from _hidden(item, (*keys, key))

@@ -7,12 +7,20 @@ from typing import Annotated
 
 import typer
 
-from reportgen.cli import building, starting
+from reportgen.cli import building, signing, starting
 from reportgen.version import __version__
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 
-for command in (building.demo, starting.init, starting.check, building.build, starting.schema):
+for command in (
+    building.demo,
+    starting.init,
+    starting.check,
+    building.build,
+    signing.sign,
+    signing.verify,
+    starting.schema,
+):
     app.command()(command)
 
 

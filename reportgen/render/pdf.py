@@ -33,18 +33,43 @@ def weasyprint() -> Any:
     return weasyprint
 
 
-def export(page: str, created: datetime, attachments: Mapping[str, bytes], customised: bool = False) -> bytes:
-    """`customised` says that a user's templates or logo are in the page, and so may be to blame for a complaint."""
+def export(
+    page: str,
+    created: datetime,
+    attachments: Mapping[str, bytes],
+    customised: bool = False,
+    fields: Mapping[str, str] | None = None,
+) -> bytes:
+    """`customised` says that a user's templates or logo are in the page, and so may be to blame for a complaint.
+
+    `fields` maps the id of each box that takes a digital signature to its label.
+    """
     library = weasyprint()
-    fetcher = library.urls.URLFetcher(allowed_protocols={"data"}, fail_on_errors=True)
     files = [
         library.Attachment(file_obj=io.BytesIO(data), name=name, created=created, modified=created, relationship="Data")
         for name, data in attachments.items()
     ]
+
+    def finish(document: Any, pdf: Any) -> None:
+        from reportgen.render.boxes import add_fields
+
+        _uninterpolated(document, pdf)
+        add_fields(document, pdf, fields or {})
+
+    return _written(page, customised, pdf_variant="pdf/a-3a", attachments=files, finisher=finish)
+
+
+def plain_pdf(page: str) -> bytes:
+    """A PDF to be placed inside another."""
+    return _written(page, True, finisher=_uninterpolated)
+
+
+def _written(page: str, customised: bool, **options: object) -> bytes:
+    library = weasyprint()
+    fetcher = library.urls.URLFetcher(allowed_protocols={"data"}, fail_on_errors=True)
     with _LOCK, _complaints() as complaints:
         try:
-            document = library.HTML(string=page, url_fetcher=fetcher)
-            pdf: bytes = document.write_pdf(pdf_variant="pdf/a-3a", attachments=files, finisher=_uninterpolated)
+            pdf: bytes = library.HTML(string=page, url_fetcher=fetcher).write_pdf(**options)
         except library.urls.FatalURLFetchingError as error:
             what = f"{quoted(error, 200)}, but rendering fetches nothing."
             raise ConfigError(Problem("brand.templates", what, "Embed the file as a data: URI.")) from None

@@ -1,8 +1,6 @@
 """One report, in each of its forms."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
-from datetime import datetime
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -12,23 +10,14 @@ from markupsafe import Markup
 from reportgen.analysis.study import Study
 from reportgen.checks.verdict import Verdict
 from reportgen.render.document import Document
+from reportgen.render.edition import Edition
 from reportgen.render.environment import environment, load_libraries
 from reportgen.render.results import Prose, results_tree
 from reportgen.render.tables import plain
 from reportgen.sections.base import Section
-from reportgen.version import __version__
 
 if TYPE_CHECKING:
     from reportgen.render.html import Page
-
-
-@dataclass(frozen=True)
-class Edition:
-    """What tells one printing of a report from another. None of it enters results.json."""
-
-    id: str
-    created: datetime
-    version: str = __version__
 
 
 class Report:
@@ -61,11 +50,12 @@ class Report:
     def html(self) -> bytes:
         return self.page.for_screen().encode()
 
-    def pdf(self, attachments: Mapping[str, bytes]) -> bytes:
+    def pdf(self, attachments: Mapping[str, bytes], fields: Mapping[str, str]) -> bytes:
         from reportgen.render.pdf import export
 
         brand = self.study.config.brand
-        return export(self.page.for_print(), self.edition.created, attachments, bool(brand.templates or brand.logo))
+        customised = bool(brand.templates or brand.logo)
+        return export(self.page.for_print(), self.edition.created, attachments, customised, fields)
 
     def xlsx(self) -> bytes:
         from reportgen.render.workbook import workbook

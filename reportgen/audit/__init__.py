@@ -1,0 +1,1 @@
+"""What is done with a built folder: verify it, re-perform it and sign it."""

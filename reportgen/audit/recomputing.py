@@ -1,0 +1,93 @@
+"""Re-perform a report from its resolved config, through the stages of a build, and name what differs."""
+
+import json
+import math
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from reportgen import pipeline
+from reportgen.archive.baseline import BASELINE
+from reportgen.archive.manifest import Manifest
+from reportgen.archive.resolved import RESOLVED, Keys, dotted
+from reportgen.audit.relocating import relocated
+from reportgen.errors import ConfigError, DataError, Problem, quoted
+from reportgen.render.edition import Input
+from reportgen.render.overrides import blaming_overrides
+
+COMPARED = ("results.json", BASELINE)
+RELATIVE, ABSOLUTE = 1e-9, 1e-12
+ABSENT = object()
+
+
+def recomputed(
+    folder: Path, manifest: Manifest, intact: Mapping[str, bytes], data: Path | None, frames: pipeline.Frames
+) -> tuple[int | None, list[Problem]]:
+    """The number of values compared, and the differences."""
+    if lost := [name for name in (RESOLVED, *COMPARED) if name not in intact]:
+        return None, [Problem(str(folder), f"cannot be recomputed without the {lost[0]} that was built.")]
+    _require_frames(folder, manifest, frames)
+    try:
+        config = pipeline.configured(relocated(json.loads(intact[RESOLVED]), data, set(frames or ())), frames)
+        study = pipeline.counted(config, frames)
+        with blaming_overrides(config.brand.templates):
+            report = pipeline.analysed(study)
+            again = pipeline.figures(report)
+    except (ConfigError, DataError) as error:
+        return None, [*error.problems, Problem(str(folder), "could not be recomputed, for the reasons above.")]
+    count, faults = 0, list(_changed_inputs(manifest.inputs, report.edition.inputs))
+    for name in COMPARED:
+        then, now = (dict(_leaves(json.loads(files[name]))) for files in (intact, again))
+        count += len(then)
+        faults += _changed_figures(name, then, now)
+    return count, faults
+
+
+def _require_frames(folder: Path, manifest: Manifest, frames: pipeline.Frames) -> None:
+    names = [each.key.removeprefix("datasets.") for each in manifest.inputs if each.name is None]
+    if any(name not in (frames or ()) for name in names):
+        given = ", ".join(f"{quoted(name)}: frame" for name in names)
+        mend = f"Pass the same from Python: reportgen.verify(folder, recompute=True, datasets={{{given}}})."
+        raise ConfigError(Problem(str(folder), "was built from a DataFrame, which it does not keep.", mend))
+
+
+def _changed_inputs(then: Sequence[Input], now: Sequence[Input]) -> Iterator[Problem]:
+    gone, new = Counter(then) - Counter(now), Counter(now) - Counter(then)
+    for each in gone:
+        is_there = any((other.key, other.name) == (each.key, each.name) for other in new)
+        what = "is not the input that the report was built from: its SHA-256 differs." if is_there else "was not found."
+        yield Problem(_called(each), what, "Point --data at a folder that holds the original.")
+    for each in new:
+        if not any((other.key, other.name) == (each.key, each.name) for other in gone):
+            yield Problem(_called(each), "was not an input of the report.", "Point --data at a folder without it.")
+
+
+def _called(given: Input) -> str:
+    return f"{given.name or 'the DataFrame'} ({given.key})"
+
+
+def _changed_figures(name: str, then: dict[Keys, Any], now: dict[Keys, Any]) -> Iterator[Problem]:
+    for keys in then | now:
+        old, new = then.get(keys, ABSENT), now.get(keys, ABSENT)
+        if not _agree(old, new):
+            yield Problem(f"{name}, {dotted(keys)}", f"is {_shown(old)} in the report, and {_shown(new)} recomputed.")
+
+
+def _agree(old: object, new: object) -> bool:
+    if isinstance(old, float) and isinstance(new, float):
+        return math.isclose(old, new, rel_tol=RELATIVE, abs_tol=ABSOLUTE)
+    return old == new
+
+
+def _shown(value: object) -> str:
+    return "absent" if value is ABSENT else quoted(value) if isinstance(value, str) else json.dumps(value)
+
+
+def _leaves(tree: object, keys: Keys = ()) -> Iterator[tuple[Keys, Any]]:
+    """Every value but the prose of a `reason`, which another release may word differently."""
+    if isinstance(tree, dict | list):
+        for key, item in tree.items() if isinstance(tree, dict) else enumerate(tree):
+            yield from _leaves(item, (*keys, key))
+    elif not (keys[-1] == "reason" and isinstance(tree, str)):
+        yield keys, tree

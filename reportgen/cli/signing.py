@@ -1,0 +1,85 @@
+"""The commands that sign and verify a built report."""
+
+import os
+import sys
+from collections.abc import Iterator
+from datetime import UTC
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from reportgen.cli.terminal import errors_as_exit_status
+from reportgen.errors import VerificationError
+
+if TYPE_CHECKING:
+    from reportgen.archive.pades import Signature
+    from reportgen.audit.verifying import Verification
+
+TRUST = {True: "trusted", False: "NOT TRUSTED", None: "NOT CHECKED (name its authority with --trust)"}
+
+
+def sign(
+    folder: Annotated[Path, typer.Argument(metavar="FOLDER", help="The built folder.", show_default=False)],
+    role: Annotated[str, typer.Option("--role", metavar="ROLE", help="A role in review.signers.", show_default=False)],
+    p12: Annotated[Path | None, typer.Option("--p12", metavar="FILE", help="Key and certificate, as PKCS#12.")] = None,
+    key: Annotated[Path | None, typer.Option(metavar="FILE", help="The private key, as PEM.")] = None,
+    cert: Annotated[Path | None, typer.Option(metavar="FILE", help="Its certificate and chain, as PEM.")] = None,
+) -> None:
+    """Add a digital signature to report.pdf. A passphrase comes from REPORTGEN_PASSPHRASE, or is asked for."""
+    with errors_as_exit_status():
+        from reportgen.audit import signing
+
+        def ask(file: Path) -> str | None:
+            given = os.environ.get(signing.PASSPHRASE)
+            if given or not sys.stdin.isatty():
+                return given
+            return str(typer.prompt(f"Passphrase for {file}", hide_input=True, err=True))
+
+        added = signing.sign(folder, role, p12=p12, key=key, cert=cert, passphrase=ask)
+    typer.echo(f"{folder / 'report.pdf'}\n  {_signed(added)}")
+
+
+def verify(
+    path: Annotated[Path, typer.Argument(metavar="FOLDER|PDF", help="A built folder or its PDF.", show_default=False)],
+    trust: Annotated[list[Path] | None, typer.Option(metavar="CA.pem", help="Whom to trust. Repeatable.")] = None,
+    recompute: Annotated[bool, typer.Option("--recompute", help="Compute the figures again from the data.")] = False,
+    data: Annotated[Path | None, typer.Option(metavar="DIR", help="Where the inputs are now, if they moved.")] = None,
+) -> None:
+    """Check a report's hashes and signatures. Exits with 5 and names each fault."""
+    with errors_as_exit_status():
+        from reportgen.audit.verifying import examine
+
+        found = examine(path, trust, recompute, data)
+        for line in _lines(found):
+            typer.echo(line)
+        typer.echo(typer.style("FAILED", fg="red", bold=True) if found.faults else _conclusion(found))
+        if found.faults:
+            raise VerificationError(*found.faults)
+
+
+def _lines(found: "Verification") -> Iterator[str]:
+    if found.report_id:
+        yield f"Report {found.report_id}" + ", a draft" * found.is_draft
+        yield f"  as built: {', '.join(found.files) or 'nothing'}"
+    for each in found.signatures:
+        yield f"  {_signed(each)}"
+        yield f"    certificate: {TRUST[each.is_trusted]}, issued by {each.issuer}"
+        yield f"    its SHA-256: {each.fingerprint}"
+    for seat in () if found.faults else found.awaited:  # a damaged file may hide a signature
+        yield f"  {seat.role}: yet to sign" + (f" ({seat.name})" if seat.name else "")
+    if found.recomputed is not None:
+        yield f"  recomputed: {found.recomputed:,} values"
+
+
+def _signed(signature: "Signature") -> str:
+    when = f"{signature.time.astimezone(UTC):%Y-%m-%d %H:%M} UTC" if signature.time else "an unstated date"
+    line = f"{signature.role}: {'signed' if signature.is_valid else 'BROKEN signature'} by {signature.signer} on {when}"
+    return line + ("" if signature.expected in (None, signature.signer) else f" (the page names {signature.expected})")
+
+
+def _conclusion(found: "Verification") -> str:
+    count = len(found.signatures)
+    words = f"Signed by {count} of {count + len(found.awaited)}." if count else "It is not signed."
+    doubt = " Who holds the certificates was not checked." * any(not each.is_trusted for each in found.signatures)
+    return f"{typer.style('VERIFIED', fg='green', bold=True)}  Nothing has changed. {words}{doubt}"
