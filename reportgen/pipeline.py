@@ -6,8 +6,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, TypeAlias
 
-from reportgen.analysis.study import Study
-from reportgen.archive.baseline import BASELINE, baseline
+from reportgen.analysis.opening import open_study
+from reportgen.analysis.stored import BASELINE, as_stored
+from reportgen.analysis.study import History, Study
 from reportgen.archive.evidence import with_evidence
 from reportgen.archive.folder import check_target, write_folder
 from reportgen.archive.inputs import edition_of
@@ -23,7 +24,6 @@ from reportgen.render.pdf import weasyprint
 from reportgen.render.report import Report
 from reportgen.render.results import as_json
 from reportgen.sections.registry import OPTIONS, chosen_sections
-from reportgen.sources.counting import take_census
 
 FORMATS = {"pdf": "report.pdf", "html": "report.html", "xlsx": "tables.xlsx", "json": "results.json"}
 
@@ -54,11 +54,11 @@ class Built:
         return self.results.status
 
 
-def evaluate(config: ConfigSource, datasets: Frames = None) -> Results:
+def evaluate(config: ConfigSource, datasets: Frames = None, period: str | None = None) -> Results:
     """Compute the results and write nothing. `config` is a path or a dict; `datasets` maps names to DataFrames."""
     settings = configured(config, datasets)
     with blaming_overrides(settings.brand.templates):
-        return Results(analysed(counted(settings, datasets)))
+        return Results(analysed(counted(settings, datasets, period)))
 
 
 def build(
@@ -67,8 +67,9 @@ def build(
     out: str | os.PathLike[str] | None = None,
     formats: str | Iterable[str] = tuple(FORMATS),
     progress: Progress = lambda stage: None,
+    period: str | None = None,
 ) -> Built:
-    """Build the report into `out`, by default `<output>/<name>/`."""
+    """Build the report into `out`, by default `<output>/<name>/`. `period` is the one to report: the latest."""
     progress("config")
     wanted, settings = _formats(formats), configured(config, datasets)
     folder = Path(out) if out is not None else settings.output / settings.name
@@ -76,7 +77,7 @@ def build(
     if "pdf" in wanted:
         weasyprint()  # say that Pango is missing before the data are read, not after
     progress("sources")
-    study = counted(settings, datasets)
+    study = counted(settings, datasets, period)
     with blaming_overrides(settings.brand.templates):
         progress("metrics")
         report = analysed(study)
@@ -93,8 +94,8 @@ def configured(config: ConfigSource, datasets: Frames = None) -> Config:
     return load_config(config, OPTIONS, list(datasets or ()))
 
 
-def counted(config: Config, frames: Frames = None) -> Study:
-    return Study(config, take_census(config, frames or {}))
+def counted(config: Config, frames: Frames = None, period: str | None = None, history: History | None = None) -> Study:
+    return open_study(config, frames or {}, period, history)
 
 
 def analysed(study: Study) -> Report:
@@ -104,7 +105,7 @@ def analysed(study: Study) -> Report:
 
 def figures(report: Report) -> dict[str, bytes]:
     """The files that hold what was computed, which `verify --recompute` compares."""
-    return {FORMATS["json"]: as_json(report.results), BASELINE: as_json(baseline(report.study))}
+    return {FORMATS["json"]: as_json(report.results), BASELINE: as_json(as_stored(report.study.for_later_reports))}
 
 
 def rendered(report: Report, formats: Iterable[str], progress: Progress) -> dict[str, bytes]:

@@ -1,7 +1,6 @@
 """The champion on one set of rows, as a whole and in its parts."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from reportgen.analysis.grades import Grade, best_first
@@ -13,12 +12,16 @@ from reportgen.sources.counted import ModelCounts, Slice
 class Cohort:
     whole: Performance
     counts: ModelCounts
-    measure: Callable[[Slice], Performance]
+    periods: tuple[str, ...] = ()
+    """Those that it is made of; none for a whole dataset."""
+
+    def _part(self, counts: Slice) -> Performance:
+        return replace(self.whole, counts=counts, rate_is_stated=False)
 
     @cached_property
     def segments(self) -> dict[str, dict[str, Performance]]:
         return {
-            column: {level: self.measure(each) for level, each in levels.items()}
+            column: {level: self._part(each) for level, each in levels.items()}
             for column, levels in self.counts.segments.items()
         }
 
@@ -26,4 +29,4 @@ class Cohort:
     def grades(self) -> list[Grade]:
         """Those with usable rows, best first."""
         found = self.counts.grades
-        return [Grade(name, self.measure(found[name])) for name in best_first(found) if len(found[name].tally)]
+        return [Grade(name, self._part(found[name])) for name in best_first(found) if len(found[name].tally)]

@@ -7,11 +7,11 @@ from typing import Literal
 
 from reportgen.metrics import gains, isotonic, logistic, probability, ranking
 from reportgen.metrics.bands import Band, band_starts, band_table
-from reportgen.metrics.bootstrap import Resamples
+from reportgen.metrics.bootstrap import CELLS, CELLS_IN_A_PERIOD, Resamples
 from reportgen.metrics.confusion import Confusion, confusion
 from reportgen.metrics.curves import Curves, Histogram, LiftCurve, curves, histogram, lift_curve
 from reportgen.metrics.estimate import Estimate, Undefined, lacking, rate
-from reportgen.metrics.tally import Integers, Tally
+from reportgen.metrics.tally import Integers, Tally, with_odds_times
 from reportgen.sources.counted import Slice
 
 RANKING_METRICS = (
@@ -51,13 +51,20 @@ class Performance:
     odds_factor: float = 1.0
     """What the probabilities' odds are multiplied by, where they were calibrated to an oversampled file."""
     rate_is_stated: bool = False
+    period: str | None = None
+    """For pooled periods, the last."""
+    is_waiting: bool = False
 
     @cached_property
     def forecast(self) -> "Performance":
         """The same rows, with the probabilities that calibration judges as their scores."""
         if self.odds_factor == 1:
             return self
-        return replace(self, counts=Slice(self.tally.with_odds_times(self.odds_factor)), odds_factor=1.0)
+        unlabelled = replace(
+            self.counts.unlabelled, values=with_odds_times(self.counts.unlabelled.values, self.odds_factor)
+        )
+        tally = replace(self.tally, scores=with_odds_times(self.tally.scores, self.odds_factor))
+        return replace(self, counts=Slice(tally, unlabelled), odds_factor=1.0)
 
     @property
     def tally(self) -> Tally:
@@ -78,13 +85,13 @@ class Performance:
     @property
     def lacking(self) -> Undefined | None:
         """Why the ranking cannot be measured."""
-        return lacking(self.tally)
+        return Undefined.AWAITING_OUTCOMES if self.is_waiting else lacking(self.tally)
 
     @property
     def lacking_probabilities(self) -> Undefined | None:
         if not self.is_probability:
             return Undefined.NOT_A_PROBABILITY
-        return None if len(self.tally) else Undefined.NO_ROWS
+        return None if len(self.tally) else self.lacking
 
     @property
     def is_rare(self) -> bool:
@@ -114,12 +121,17 @@ class Performance:
 
     @cached_property
     def resamples(self) -> Resamples:
-        return Resamples.of(self.tally)
+        return Resamples.of(self.tally, CELLS_IN_A_PERIOD if self.period else CELLS)
 
     @cached_property
     def event_rate(self) -> Estimate:
-        measured = rate(self.tally.events.total, self.tally.non_events.total)
+        measured = rate(self.tally.events.total, self.tally.non_events.total, self.lacking or Undefined.NO_ROWS)
         return Estimate(measured.value) if self.rate_is_stated else measured
+
+    @cached_property
+    def mean_score(self) -> Estimate:
+        """Over all rows with a score, whether or not they have an outcome."""
+        return self.counts.population.mean
 
     @cached_property
     def auc(self) -> Estimate:

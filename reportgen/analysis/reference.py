@@ -1,9 +1,14 @@
 """All that a report needs to know of its baseline. It is small enough to store, as baseline.json."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from reportgen.analysis.performance import Performance
+import numpy as np
+
+from reportgen.analysis.cohort import Cohort
+from reportgen.metrics.distribution import Distribution, together
 from reportgen.metrics.estimate import Estimate
+from reportgen.metrics.isotonic import IsotonicMap
 from reportgen.metrics.psi import binned, frozen_edges
 from reportgen.metrics.tally import Total
 from reportgen.sources.counted import Slice
@@ -19,6 +24,12 @@ class Bins:
 
 
 @dataclass(frozen=True)
+class Categories:
+    levels: dict[str, Total]
+    missing: Total
+
+
+@dataclass(frozen=True)
 class Level:
     """A segment level in the baseline."""
 
@@ -28,36 +39,74 @@ class Level:
 
 
 @dataclass(frozen=True)
+class FrozenBand:
+    cutoff: float
+    events: Total
+    non_events: Total
+
+
+@dataclass(frozen=True)
 class Reference:
     name: str
+    is_probability: bool
+    higher_is_event: bool
+    scored: int
     events: Total
     non_events: Total
     metrics: dict[str, Estimate]
     score_bins: Bins
+    bands: tuple[FrozenBand, ...]
+    isotonic_scores: tuple[float, ...]
+    isotonic_rates: tuple[float, ...]
     segments: dict[str, dict[str, Level]]
+    numeric_features: dict[str, Bins]
+    categorical_features: dict[str, Categories]
 
     @property
     def smaller_class(self) -> int:
         return round(min(self.events.rows, self.non_events.rows))
+
+    @property
+    def isotonic_map(self) -> IsotonicMap | None:
+        """From a score to the event rate that it had in the baseline."""
+        if not self.isotonic_scores:
+            return None
+        return IsotonicMap(np.array(self.isotonic_scores), np.array(self.isotonic_rates))
 
 
 def score_totals(counts: Slice, edges: tuple[float, ...]) -> tuple[Total, ...]:
     return (*binned(counts.population, edges), counts.unscored.total)
 
 
-def reference_of(name: str, one: Performance, segments: dict[str, dict[str, Performance]]) -> Reference:
-    edges = frozen_edges(one.counts.population)
+def reference_of(name: str, cohort: Cohort, features: Mapping[str, Sequence[Distribution]]) -> Reference:
+    one, spreads = cohort.whole, {column: together(parts) for column, parts in features.items()}
+    edges, fitted = frozen_edges(one.counts.population), None if one.lacking else one.isotonic_map
     return Reference(
-        name,
-        one.tally.events.total,
-        one.tally.non_events.total,
-        one.metrics(),
-        Bins(edges, score_totals(one.counts, edges)),
-        {
+        name=name,
+        is_probability=one.is_probability,
+        higher_is_event=one.tally.higher_is_event,
+        scored=one.counts.scored,
+        events=one.tally.events.total,
+        non_events=one.tally.non_events.total,
+        metrics=one.metrics() | {"mean_score": one.mean_score},
+        score_bins=Bins(edges, score_totals(one.counts, edges)),
+        bands=tuple(FrozenBand(band.cutoff, band.event_total, band.non_event_total) for band in one.bands()),
+        isotonic_scores=tuple(fitted.scores.tolist()) if fitted else (),
+        isotonic_rates=tuple(fitted.rates.tolist()) if fitted else (),
+        segments={
             column: {
                 level: Level(each.tally.events.total, each.tally.non_events.total, each.auc)
                 for level, each in levels.items()
             }
-            for column, levels in segments.items()
+            for column, levels in cohort.segments.items()
+        },
+        numeric_features={column: _bins(each) for column, each in spreads.items() if len(each.numbers)},
+        categorical_features={
+            column: Categories(each.levels, each.missing) for column, each in spreads.items() if not len(each.numbers)
         },
     )
+
+
+def _bins(feature: Distribution) -> Bins:
+    edges = frozen_edges(feature.numbers)
+    return Bins(edges, (*binned(feature.numbers, edges), feature.missing))

@@ -1,90 +1,168 @@
 """A config together with its counted datasets: all that checks and sections may look at."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
+from typing import Any
 
 from reportgen.analysis.cohort import Cohort
+from reportgen.analysis.moment import Moment
 from reportgen.analysis.performance import Performance
-from reportgen.analysis.reference import Reference, reference_of, score_totals
+from reportgen.analysis.reference import Reference, reference_of
+from reportgen.analysis.timeline import Timeline
+from reportgen.config.monitoring import OtherBaseline
 from reportgen.config.schema import Config
-from reportgen.metrics.decay import Fall, gini_fall
-from reportgen.metrics.psi import Psi, psi
+from reportgen.errors import DataError, Problem
+from reportgen.metrics.decay import Fall
+from reportgen.metrics.distribution import Distribution
+from reportgen.metrics.psi import Psi
 from reportgen.sources.counted import Census, Counted, Slice
+
+
+@dataclass(frozen=True)
+class History:
+    """What earlier builds know and the data no longer show."""
+
+    periods: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
+    """Entries of `periods` in their results.json."""
+    reference: Reference | None = None
+    """The baseline, from the folder that the config names, or from the archive once its periods' files are gone."""
 
 
 @dataclass(frozen=True, eq=False)
 class Study:
     config: Config
     census: Census
+    wanted_period: str | None = None
+    history: History = field(default_factory=History)
 
     @property
     def datasets(self) -> dict[str, Counted]:
         return self.census.datasets
 
+    def measured(self, dataset: str, model: str, counts: Slice) -> Performance:
+        """The figures of any slice of a dataset."""
+        spec, correction = self.config.models[model], self.datasets[dataset].correction
+        shifts = spec.is_probability and spec.calibrated_to == "sample"
+        factor = correction.for_events / correction.for_others if correction and shifts else 1.0
+        return Performance(dataset, model, counts, spec.is_probability, factor)
+
     @cached_property
-    def everything(self) -> tuple[Performance, ...]:
-        """Every model on every dataset."""
+    def wholes(self) -> tuple[Performance, ...]:
+        """Every model on all of every dataset."""
         return tuple(
             replace(self.measured(dataset, model, counts.whole), rate_is_stated=counted.correction is not None)
             for dataset, counted in self.datasets.items()
             for model, counts in counted.models.items()
         )
 
-    def measured(self, dataset: str, model: str, counts: Slice) -> Performance:
-        """The figures of any slice of a dataset."""
-        spec, correction = self.config.models[model], self.datasets[dataset].correction
-        shifts = correction is not None and spec.is_probability and spec.calibrated_to == "sample"
-        factor = correction.for_events / correction.for_others if correction and shifts else 1.0
-        return Performance(dataset, model, counts, spec.is_probability, factor)
-
     def performance(self, dataset: str, model: str) -> Performance:
-        return next(one for one in self.everything if (one.dataset, one.model) == (dataset, model))
-
-    @property
-    def focus(self) -> Performance:
-        """The champion on the assessed dataset: what the verdict is about."""
-        return self.performance(self.config.assessed, self.config.champion)
-
-    @property
-    def baseline(self) -> Performance | None:
-        name = self.config.baseline
-        return None if name in (None, self.config.assessed) else self.performance(str(name), self.config.champion)
-
-    def _cohort_of(self, one: Performance) -> Cohort:
-        counts = self.datasets[one.dataset].models[one.model]
-        return Cohort(one, counts, partial(self.measured, one.dataset, one.model))
+        return next(one for one in self.wholes if (one.dataset, one.model) == (dataset, model))
 
     @cached_property
-    def cohort(self) -> Cohort:
-        """The rows of `focus`, with their segments and grades."""
-        return self._cohort_of(self.focus)
+    def timeline(self) -> Timeline:
+        config = self.config
+        return Timeline(
+            config, self.datasets[config.assessed], partial(self.measured, config.assessed, config.champion)
+        )
+
+    @cached_property
+    def period(self) -> str | None:
+        """The period that is reported; None where the report is about the whole dataset."""
+        return self.timeline.reported(self.wanted_period) if self.config.report == "monitoring" else None
+
+    @cached_property
+    def _cohorts(self) -> dict[str, Cohort]:
+        champion = self.config.champion
+        return {
+            name: Cohort(self.performance(name, champion), each.models[champion])
+            for name, each in self.datasets.items()
+        }
+
+    def _features(self, dataset: str) -> dict[str, list[Distribution]]:
+        return {column: list(parts.values()) for column, parts in self.datasets[dataset].features.items()}
 
     @cached_property
     def baseline_cohort(self) -> Cohort | None:
-        return self._cohort_of(self.baseline) if self.baseline else None
+        """None also where the baseline is known only from a built folder."""
+        given = self.config.baseline
+        if self.history.reference or given in (None, self.config.assessed):
+            return None
+        if not isinstance(given, OtherBaseline):
+            return self._cohorts[str(given)]
+        if not (periods := list(filter(given.holds, self.timeline.periods))):
+            what = f"dataset {self.config.assessed} has no rows from {given.first} to {given.last}."
+            raise DataError(Problem("baseline", what, "Name periods that it has."))
+        cohort = self.timeline.pooled(periods)
+        return replace(cohort, whole=replace(cohort.whole, dataset=self.config.baseline_name or "", period=None))
 
     @cached_property
     def reference(self) -> Reference | None:
-        cohort = self.baseline_cohort
-        return reference_of(cohort.whole.dataset, cohort.whole, cohort.segments) if cohort else None
+        if (cohort := self.baseline_cohort) is None:
+            return self.history.reference
+        features = self.timeline.features(cohort.periods) if cohort.periods else self._features(cohort.whole.dataset)
+        return reference_of(cohort.whole.dataset, cohort, features)
+
+    @property
+    def for_later_reports(self) -> Reference:
+        """A monitoring report hands on the baseline that it used; any other, its assessed rows."""
+        name = self.config.assessed
+        return (self.period and self.reference) or reference_of(name, self._cohorts[name], self._features(name))
 
     @cached_property
+    def by_dataset(self) -> dict[str, Moment]:
+        return {
+            name: Moment(self.config, self.reference, cohort, cohort, self._features(name))
+            for name, cohort in self._cohorts.items()
+        }
+
+    @cached_property
+    def by_period(self) -> dict[str, Moment]:
+        """Each period as it stands by itself, with performance over the window that ends with it."""
+        line = self.timeline
+        return {
+            period: Moment(self.config, self.reference, line.windows.get(period, own), own, line.features([period]))
+            for period, own in line.cohorts.items()
+        }
+
+    @cached_property
+    def now(self) -> Moment:
+        """What the verdict is about."""
+        if self.period is None:
+            return self.by_dataset[self.config.assessed]
+        own, latest = self.by_period[self.period], self.timeline.latest_mature(self.period)
+        return own if own.cohort is latest else replace(own, cohort=latest)
+
+    @property
+    def cohort(self) -> Cohort:
+        return self.now.cohort
+
+    @property
+    def focus(self) -> Performance:
+        """The champion on the assessed dataset or, in monitoring, on its latest mature period."""
+        return self.now.focus
+
+    @property
     def fall(self) -> Fall | None:
-        return gini_fall(self.reference.metrics["auc"], self.focus.auc) if self.reference else None
+        return self.now.fall
 
-    @cached_property
+    @property
     def drift(self) -> Psi | None:
-        return self.drift_of(self.focus)
+        return self.now.drift
 
-    def drift_of(self, one: Performance) -> Psi | None:
-        """The PSI of the champion's scores against the baseline."""
-        bins = self.reference.score_bins if self.reference else None
-        return psi(bins.totals, score_totals(one.counts, bins.edges)) if bins else None
+    @property
+    def baseline(self) -> Performance | None:
+        return self.baseline_cohort.whole if self.baseline_cohort else None
+
+    @property
+    def everything(self) -> tuple[Performance, ...]:
+        return self.wholes if self.period is None else (*self.wholes, self.focus)
 
     @property
     def side_by_side(self) -> tuple[Performance, ...]:
-        """The champion on each dataset, in the config's order."""
-        return tuple(one for one in self.everything if one.model == self.config.champion)
+        """The champion on each dataset, in the config's order, with `focus` for the assessed one."""
+        champions = (cohort.whole for cohort in self._cohorts.values())
+        return tuple(self.focus if one.dataset == self.config.assessed else one for one in champions)
 
     @property
     def focus_first(self) -> tuple[Performance, ...]:
@@ -97,4 +175,4 @@ class Study:
 
     @property
     def is_weighted(self) -> bool:
-        return any(one.tally.everyone.is_weighted for one in self.everything)
+        return any(one.tally.events.is_weighted or one.tally.non_events.is_weighted for one in self.wholes)

@@ -9,6 +9,7 @@ from datetime import UTC, datetime
 from importlib import metadata
 from pathlib import Path
 
+from reportgen.analysis.stored import BASELINE
 from reportgen.analysis.study import Study
 from reportgen.archive.manifest import sha256
 from reportgen.archive.resolved import dotted, input_paths, redacted
@@ -28,7 +29,7 @@ LIBRARIES = (
 def edition_of(study: Study) -> Edition:
     """The id ignores where the files lie. SOURCE_DATE_EPOCH fixes the date, for a repeatable PDF."""
     inputs, config = tuple(_inputs(study)), sha256(as_json(redacted(study.config)))
-    digest = sha256(as_json([__version__, config, [astuple(each) for each in inputs]])).upper()
+    digest = sha256(as_json([__version__, config, study.period, [astuple(each) for each in inputs]])).upper()
     epoch = os.environ.get("SOURCE_DATE_EPOCH", "")
     created = datetime.fromtimestamp(int(epoch), UTC) if epoch.isdecimal() else datetime.now(UTC)
     report_id = f"{digest[:4]}-{digest[4:8]}-{digest[8:12]}"
@@ -52,7 +53,8 @@ def _named(key: str, path: Path) -> Iterator[Input]:
     elif not path.is_dir():
         yield _hashed(key, path, path.name)
     elif (path / "results.json").is_file():  # a built folder; whatever reads it refuses any other kind
-        yield _hashed(key, path / "results.json", "results.json")
+        name = BASELINE if key == "baseline.folder" else "results.json"
+        yield _hashed(key, path / name, name)
 
 
 def _installed_fonts(brand: Brand) -> Iterator[Input]:

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from reportgen import pipeline
-from reportgen.archive.baseline import BASELINE
+from reportgen.analysis.stored import BASELINE
 from reportgen.archive.manifest import Manifest
 from reportgen.archive.resolved import RESOLVED, Keys, dotted
 from reportgen.audit.relocating import relocated
@@ -30,7 +30,7 @@ def recomputed(
     _require_frames(folder, manifest, frames)
     try:
         config = pipeline.configured(relocated(json.loads(intact[RESOLVED]), data, set(frames or ())), frames)
-        study = pipeline.counted(config, frames)
+        study = pipeline.counted(config, frames, json.loads(intact["results.json"])["period"])
         with blaming_overrides(config.brand.templates):
             report = pipeline.analysed(study)
             again = pipeline.figures(report)

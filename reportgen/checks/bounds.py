@@ -2,19 +2,19 @@
 
 from collections.abc import Iterator
 
-from reportgen.analysis.study import Study
+from reportgen.analysis.moment import Moment
 from reportgen.checks.check import Check, Status
 from reportgen.checks.performance import too_little
 from reportgen.config.policy import Ceiling, Floor
 from reportgen.metrics.estimate import Estimate, Undefined
 
 
-def bounds(study: Study) -> Iterator[Check]:
-    one, policy = study.focus, study.config.policy
+def bounds(moment: Moment) -> Iterator[Check]:
+    one, policy = moment.focus, moment.config.policy
     for metric, given in policy.metrics.items():
         if metric == "psi":
-            estimate = study.drift.estimate if study.drift else Estimate.undefined(Undefined.NOTHING_TO_COMPARE)
-            short = "too_few_rows" if study.drift and study.drift.least_rows < policy.min_rows else None
+            estimate = moment.drift.estimate if moment.drift else Estimate.undefined(Undefined.NOTHING_TO_COMPARE)
+            short = "too_few_rows" if moment.drift and moment.drift.least_rows < policy.min_rows else None
         else:
             estimate, short = getattr(one, metric), too_little(one, policy)
         both: tuple[Floor | Ceiling | None, ...] = (given.floor, given.ceiling)

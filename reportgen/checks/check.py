@@ -47,6 +47,14 @@ class Check:
     """What the sentence quotes, such as the `Performance` that was checked."""
     metric: str | None = None
     """For a policy's own floor or ceiling, the metric that it is on."""
+    lasted: tuple[str, ...] = ()
+    """The periods that a breach has lasted."""
+    held: "Check | None" = None
+    """The breach behind a status that the policy's `persistence` holds back."""
+
+    @property
+    def needs_outcomes(self) -> bool:
+        return self.id not in ("score_psi", "feature_psi", "data_quality") and self.metric != "psi"
 
     @property
     def template(self) -> str:

@@ -1,12 +1,19 @@
-"""The check of the data themselves."""
+"""The check of the data themselves, with the gates that a scheduled report needs."""
 
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from statistics import median
 
-from reportgen.analysis.study import Study
+from reportgen.analysis.cohort import Cohort
+from reportgen.analysis.moment import Moment
+from reportgen.analysis.records import Record
 from reportgen.checks.check import Check, Status
+from reportgen.config.policy import Policy
 from reportgen.metrics.estimate import Estimate, Undefined
+from reportgen.metrics.periods import Period
+from reportgen.sources.counted import Counted
 
-# Other exclusions are ones that the user asked for.
+# Other exclusions are ones that the user asked for, or rows that await their outcome.
 UNUSABLE = (
     "missing_score",
     "unmatched_score",
@@ -15,30 +22,83 @@ UNUSABLE = (
     "unmatched_outcome",
     "conflicting_outcome",
 )
+AWAITING = "awaiting_outcome"
+USUAL_OVER = 6  # periods, whose median is the usual volume
+FEW_ROWS = 20  # two periods with fewer rows than this can match by chance
+
+
+@dataclass(frozen=True)
+class Gate:
+    """A fault in the data, with what its sentence quotes."""
+
+    code: str
+    status: Status = Status.AMBER
+    rows: float = 0
+    other: str = ""
 
 
 @dataclass(frozen=True)
 class Quality:
     rows_in_scope: int
     unusable: dict[str, int]
-    duplicates: int
+    period: str | None
+    """That of the unusable rows."""
+    gates: tuple[Gate, ...] = ()
 
     @property
-    def unusable_rows(self) -> int:
-        return sum(self.unusable.values())
+    def share(self) -> float:
+        return sum(self.unusable.values()) / self.rows_in_scope if self.rows_in_scope else 0.0
 
 
-def data_quality(study: Study) -> Check:
-    one, limits = study.focus, study.config.policy.data_quality
-    excluded = study.datasets[one.dataset].models[one.model].excluded
-    unusable = {reason: rows for reason, rows in excluded.items() if reason in UNUSABLE}
-    quality = Quality(one.rows + sum(unusable.values()), unusable, sum(study.datasets[one.dataset].duplicates.values()))
+def data_quality(moment: Moment, counted: Counted, records: Mapping[str, Record]) -> Check:
+    """The unusable share is the worse of the reported rows' and of those whose performance is judged."""
+    one, policy = moment.current.whole, moment.config.policy
+    gates = [*_repeats(counted, one.period), *(_period_gates(moment, counted, records, policy) if one.period else ())]
+    gates.sort(key=lambda gate: gate.status.rank)
+    quality = max((_quality(each, tuple(gates)) for each in (moment.current, moment.cohort)), key=lambda q: q.share)
     if not quality.rows_in_scope:
         status, code, share = Status.NOT_ASSESSED, "no_rows", Estimate.undefined(Undefined.NO_ROWS)
     else:
-        share = Estimate(value := quality.unusable_rows / quality.rows_in_scope)
-        breach = limits.breached(value)
-        status, code = (Status(breach), "unusable_rows") if breach else (Status.GREEN, "within_limits")
-        if quality.duplicates and not breach:
-            status, code = Status.AMBER, "duplicate_ids"
-    return Check("data_quality", status, code, one.dataset, one.model, share, limits, evidence=quality)
+        share, breach = Estimate(quality.share), policy.data_quality.breached(quality.share)
+        faults = [*([Gate("unusable_rows", Status(breach))] if breach else []), *gates]
+        worst = min(faults, key=lambda gate: gate.status.rank, default=Gate("within_limits", Status.GREEN))
+        status, code = worst.status, worst.code
+    return Check("data_quality", status, code, one.dataset, one.model, share, policy.data_quality, evidence=quality)
+
+
+def _quality(cohort: Cohort, gates: tuple[Gate, ...]) -> Quality:
+    excluded = cohort.counts.excluded
+    unusable = {reason: rows for reason, rows in excluded.items() if reason in UNUSABLE}
+    in_scope = cohort.whole.rows + sum(unusable.values()) + excluded.get(AWAITING, 0)
+    return Quality(in_scope, unusable, cohort.whole.period, gates)
+
+
+def _repeats(counted: Counted, period: str | None) -> Iterator[Gate]:
+    if rows := counted.duplicates.get(period, 0) if period else sum(counted.duplicates.values()):
+        yield Gate("duplicate_ids", rows=rows)
+    for reading in counted.receipt.readings:
+        is_copy = any(detail.key == "copy_of" for detail in reading.details)
+        # A copy that is named for another period shows as a repeated period instead.
+        if is_copy and reading.path and not (period and reading.period):
+            yield Gate("repeated_file", other=reading.path.name)
+
+
+def _period_gates(moment: Moment, counted: Counted, records: Mapping[str, Record], policy: Policy) -> Iterator[Gate]:
+    one = moment.current.whole
+    own, earlier = records[str(one.period)], {name: each for name, each in records.items() if name < str(one.period)}
+    if earlier and (before := str(Period.parse(str(one.period)).previous())) not in earlier:
+        yield Gate("gap", other=before)
+    distinct = len(one.counts.population)
+    if own.scored >= FEW_ROWS and (
+        same := [name for name, each in earlier.items() if each.fingerprint == own.fingerprint]
+    ):
+        yield Gate("repeated_period", other=same[-1])
+    usual = median(each.scored for each in list(earlier.values())[-USUAL_OVER:]) if earlier else 0
+    if usual and (breach := policy.volume.breached(own.scored / usual)):
+        yield Gate("volume_collapse", Status(breach), rows=usual)
+    if distinct == 1 and own.scored >= FEW_ROWS:
+        yield Gate("constant_score", Status.RED)
+    if counted.rows_without_period:
+        share = counted.rows_without_period / counted.rows_read
+        if breach := policy.data_quality.breached(share):
+            yield Gate("no_period", Status(breach), rows=counted.rows_without_period)

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass, replace
 
+from reportgen.analysis.moment import Moment
 from reportgen.analysis.performance import Performance
-from reportgen.analysis.study import Study
 from reportgen.checks.check import Check, Status, judge
 from reportgen.checks.performance import too_little
 from reportgen.config.policy import Limits
@@ -43,16 +43,16 @@ class Segmentation:
         return sorted(found, key=lambda test: (test.status.rank, test.p or 0.0))
 
 
-def segments(study: Study) -> Check:
+def segments(moment: Moment) -> Check:
     """The value is the number of levels in breach. One Holm adjustment covers every test of every column."""
-    one, policy = study.focus, study.config.policy
-    levels = [(column, *item) for column, found in study.cohort.segments.items() for item in found.items()]
-    tests = [_measured(study, LevelTest(*level)) for level in levels]
-    trials = [(index, *trial) for index, test in enumerate(tests) for trial in _trials(study, test)]
+    one, policy = moment.focus, moment.config.policy
+    levels = [(column, *item) for column, found in moment.cohort.segments.items() for item in found.items()]
+    tests = [_measured(moment, LevelTest(*level)) for level in levels]
+    trials = [(index, *trial) for index, test in enumerate(tests) for trial in _trials(moment, test)]
     outcomes: dict[int, list[tuple[Status, str, float]]] = {}
     for (index, fault, value, _, limits), p in zip(trials, holm([trial[3] for trial in trials]), strict=True):
         outcomes.setdefault(index, []).append((judge(value, p, limits, policy.significance)[0], fault, p))
-    found = Segmentation(tuple(_judged(study, test, outcomes.get(index, [])) for index, test in enumerate(tests)))
+    found = Segmentation(tuple(_judged(moment, test, outcomes.get(index, [])) for index, test in enumerate(tests)))
     check = Check(
         "segments", Status.GREEN, "within_limits", one.dataset, one.model, Estimate(0), policy.segments, evidence=found
     )
@@ -72,33 +72,33 @@ def segments(study: Study) -> Check:
     )
 
 
-def _measured(study: Study, test: LevelTest) -> LevelTest:
+def _measured(moment: Moment, test: LevelTest) -> LevelTest:
     """With its yardstick: its own AUC in the baseline, or else the one that its probabilities imply."""
-    policy = study.config.policy
+    policy = moment.config.policy
     if too_little(test.own, policy):
         return test
-    before = study.reference and study.reference.segments.get(test.column, {}).get(test.level)
+    before = moment.reference and moment.reference.segments.get(test.column, {}).get(test.level)
     if before and min(before.events.rows, before.non_events.rows) >= policy.min_events:
         yardstick, expected = "baseline", before.auc
-    elif study.config.use == "probability":
+    elif moment.config.use == "probability":
         yardstick, expected = "implied", implied_auc(test.own.forecast.tally)
     else:
         return test
     return replace(test, yardstick=yardstick, expected_auc=expected, fall=gini_fall(expected, test.own.auc))
 
 
-def _trials(study: Study, test: LevelTest) -> list[tuple[str, float, float, Limits]]:
+def _trials(moment: Moment, test: LevelTest) -> list[tuple[str, float, float, Limits]]:
     """Each test that the level can take: its name, value, p-value and limits."""
-    limits, trials = study.config.policy.segments, list[tuple[str, float | None, float | None, Limits]]()
+    limits, trials = moment.config.policy.segments, list[tuple[str, float | None, float | None, Limits]]()
     if test.fall:
         trials.append(("gini_fall", test.fall.estimate.value, test.fall.p, limits.gini_fall))
-    if study.config.use == "probability" and not too_little(test.own, study.config.policy):
+    if moment.config.use == "probability" and not too_little(test.own, moment.config.policy):
         trials.append(("oe_ratio", test.own.oe_ratio.value, oe_p_value(test.own.oe_ratio), limits.oe_ratio))
     return [(name, value, p, limit) for name, value, p, limit in trials if value is not None and p is not None]
 
 
-def _judged(study: Study, test: LevelTest, outcomes: list[tuple[Status, str, float]]) -> LevelTest:
-    if too_little(test.own, study.config.policy):
+def _judged(moment: Moment, test: LevelTest, outcomes: list[tuple[Status, str, float]]) -> LevelTest:
+    if too_little(test.own, moment.config.policy):
         return test
     if test.own.skill == "inverted":
         return replace(test, status=Status.RED, faults=("inverted",))

@@ -1,19 +1,30 @@
 """Checks against the baseline."""
 
-from reportgen.analysis.study import Study
+from dataclasses import dataclass, replace
+
+from reportgen.analysis.drift import Drift
+from reportgen.analysis.moment import Moment
 from reportgen.checks.check import Check, Status, judge
 from reportgen.checks.performance import too_little
 from reportgen.config.policy import Ceiling, Policy
+from reportgen.metrics.estimate import Estimate, Undefined
 from reportgen.metrics.psi import Psi
 
 
-def gini_fall(study: Study) -> Check:
-    one, policy, fall = study.focus, study.config.policy, study.fall
-    assert study.reference and fall
+@dataclass(frozen=True)
+class FeatureTest:
+    drift: Drift
+    status: Status
+    code: str
+
+
+def gini_fall(moment: Moment) -> Check:
+    one, policy, fall = moment.focus, moment.config.policy, moment.fall
+    assert moment.reference and fall
     p = None
     if code := too_little(one, policy):
         status = Status.NOT_ASSESSED
-    elif study.reference.smaller_class < policy.min_events:
+    elif moment.reference.smaller_class < policy.min_events:
         status, code = Status.NOT_ASSESSED, "baseline_too_few"
     elif fall.estimate.value is None:
         status, code = Status.NOT_ASSESSED, str(fall.estimate.reason)
@@ -22,15 +33,40 @@ def gini_fall(study: Study) -> Check:
     return Check("gini_fall", status, code, one.dataset, one.model, fall.estimate, policy.gini_fall, p, evidence=one)
 
 
-def score_psi(study: Study) -> Check:
-    one, policy, drift = study.focus, study.config.policy, study.drift
+def score_psi(moment: Moment) -> Check:
+    one, policy, drift = moment.current.whole, moment.config.policy, moment.drift
     assert drift
-    status, code = judge_drift(drift, policy.score_psi, policy)
+    status, code = _judged(drift, policy.score_psi, policy)
     p = None if status == Status.NOT_ASSESSED else drift.p
     return Check("score_psi", status, code, one.dataset, one.model, drift.estimate, policy.score_psi, p, evidence=drift)
 
 
-def judge_drift(drift: Psi, limits: Ceiling, policy: Policy) -> tuple[Status, str]:
+def feature_psi(moment: Moment) -> Check:
+    """About the worst feature. One that is inconclusive does not pass up to the check."""
+    one, policy = moment.current.whole, moment.config.policy
+    tests = [FeatureTest(each, *_judged(each.psi, policy.feature_psi, policy)) for each in moment.feature_drifts]
+    nothing = Estimate.undefined(Undefined.NOTHING_TO_COMPARE)
+    check = Check(
+        "feature_psi",
+        Status.NOT_ASSESSED,
+        str(nothing.reason),
+        one.dataset,
+        one.model,
+        nothing,
+        policy.feature_psi,
+        evidence=tests,
+    )
+    if not tests:
+        return check
+    worst = min(tests, key=lambda test: (not test.status.is_breach, test.status == Status.NOT_ASSESSED))
+    status, code = (
+        (Status.GREEN, "none_significant") if worst.status == Status.INCONCLUSIVE else (worst.status, worst.code)
+    )
+    p = None if status == Status.NOT_ASSESSED else worst.drift.psi.p
+    return replace(check, status=status, code=code, estimate=worst.drift.psi.estimate, p=p, slice=worst.drift.column)
+
+
+def _judged(drift: Psi, limits: Ceiling, policy: Policy) -> tuple[Status, str]:
     if drift.estimate.value is None:
         return Status.NOT_ASSESSED, str(drift.estimate.reason)
     if drift.least_rows < policy.min_rows:

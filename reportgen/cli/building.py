@@ -27,6 +27,7 @@ def build(
     config: ConfigFile,
     out: Annotated[Path | None, typer.Option(metavar="DIR", help="The folder. Default: <output>/<name>.")] = None,
     formats: Annotated[str, typer.Option("--format", help="Any of pdf, html, xlsx and json.")] = "pdf,html,xlsx,json",
+    period: Annotated[str | None, typer.Option(metavar="P", help="The period to report. Default: the latest.")] = None,
     fail_on: FailOn = None,
 ) -> None:
     """Build the report that a config describes."""
@@ -34,7 +35,7 @@ def build(
         from reportgen import pipeline
         from reportgen.starter.doubts import doubts
 
-        built = pipeline.build(config, out=out, formats=formats, progress=progress)
+        built = pipeline.build(config, out=out, formats=formats, progress=progress, period=period)
         warnings = list(doubts(built.study))
     for warning in warnings:
         typer.echo(f"{typer.style('warning:', fg='yellow', bold=True)} {warning}", err=True)

@@ -25,6 +25,7 @@ def kind_of(tree: dict[str, Tree], model: object) -> object:
 
 def disagreements(source: Source, frames: Collection[str], sections: Sequence[SectionChoice]) -> Iterator[Problem]:
     yield from _references(source)
+    yield from _periods_are_given(source)
     if source.tree.get("grade") and source.tree.get("master_scale"):
         yield source.problem(("master_scale",), "and grade both say where the grades come from.", "Keep one.")
     yield from _datasets_have_rows(source, frames)
@@ -46,6 +47,18 @@ def _references(source: Source) -> Iterator[Problem]:
             yield source.problem(
                 (key,), f"got {quoted(name)}, which is not under {among}.", unknown(name, names, among)
             )
+
+
+def _periods_are_given(source: Source) -> Iterator[Problem]:
+    tree, mend = source.tree, "Add period: with the column of dates, or period: {from: file_name}."
+    if not tree.get("period"):
+        if tree.get("report") == "monitoring":
+            yield source.problem(("report",), "is monitoring, which needs periods.", mend)
+        elif at(tree, "baseline", "from"):
+            yield source.problem(("baseline",), "is a range of periods, but the config has none.", mend)
+    if at(tree, "baseline", "from") and tree.get("report", "validation") == "validation":
+        mend = "Make the range a dataset of its own, with where:, or write report: monitoring."
+        yield source.problem(("baseline",), "is a range of periods, which a validation would assess too.", mend)
 
 
 def _datasets_have_rows(source: Source, frames: Collection[str]) -> Iterator[Problem]:

@@ -105,6 +105,8 @@ class Outcome(Settings):
     """The label or labels of the non-event. Default: the one other label in the column."""
     exclude: OneOrMore[Name] | None = None
     """Labels that are neither, such as indeterminate. Their rows are counted, and have no outcome."""
+    horizon_months: int | None = Field(None, ge=0, le=600)
+    """How long after a period's end its outcomes are complete. Until then they enter no figure."""
 
     @model_validator(mode="after")
     def _labels_differ(self) -> Self:
@@ -127,10 +129,20 @@ class PeriodColumn(Settings):
 
     shorthand = "column"
 
-    column: Name
+    column: Name | None = None
     """The column's name."""
+    source: Literal["column", "file_name"] = Field("column", alias="from")
+    """With `file_name`, each file's name gives its period, as in scores_2026-01.csv."""
     frequency: Literal["daily", "weekly", "monthly", "quarterly"] = "monthly"
     """The length of the periods that rows are grouped into."""
+    window: int = Field(1, ge=1, le=60)
+    """Performance is judged on the mature periods among this many, pooled. For thin periods."""
+
+    @model_validator(mode="after")
+    def _has_one_source(self) -> Self:
+        if (self.column is None) != (self.source == "file_name"):
+            raise ValueError("needs either column: or from: file_name")
+        return self
 
 
 class Model(Settings):

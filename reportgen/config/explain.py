@@ -14,6 +14,7 @@ from reportgen.errors import Problem, did_you_mean, quoted
 
 Keys = tuple[str | int, ...]
 
+NOT_KEYS = ("[key]", "[name]", "[keys]")  # steps that pydantic adds to a path
 EXPECTED = {
     "string_type": "text",
     "string_too_short": "some text",
@@ -45,7 +46,7 @@ class Source:
     def explain(self, error: ValidationError, schema: type[BaseModel], under: Keys = ()) -> Iterator[Problem]:
         details = error.errors(include_url=False)
         for detail in details:
-            keys = tuple(key for key in detail["loc"] if key != "[key]")
+            keys = _keys_of(detail)
             # A list whose only entry is wrong is also reported as too short, which would mislead.
             inner = any(other is not detail and other["loc"][: len(keys)] == keys for other in details)
             if not (detail["type"] == "too_short" and inner):
@@ -72,8 +73,12 @@ def unknown(word: object, choices: list[str], kind: str) -> str:
     return did_you_mean(word, choices) or (f"The {kind} are: {', '.join(choices)}." if choices else "It takes none.")
 
 
+def _keys_of(detail: ErrorDetails) -> Keys:
+    return tuple(key for key in detail["loc"] if key not in NOT_KEYS)
+
+
 def _describe(detail: ErrorDetails, schema: type[BaseModel]) -> tuple[str, str]:
-    kind, arrived, context, keys = detail["type"], detail["input"], detail.get("ctx", {}), detail["loc"]
+    kind, arrived, context, keys = detail["type"], detail["input"], detail.get("ctx", {}), _keys_of(detail)
     if kind == "missing":
         return ("needs one more value.", "") if isinstance(keys[-1], int) else ("is required.", "Add it.")
     if kind == "extra_forbidden":

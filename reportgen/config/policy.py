@@ -154,10 +154,16 @@ class Policy(Settings):
     """The limits for each segment level."""
     score_psi: Ceiling = Ceiling(amber=0.1, red=0.25)
     """The PSI of the score against the baseline."""
+    feature_psi: Ceiling = Ceiling(amber=0.25)
+    """The PSI of any feature against the baseline."""
+    volume: Floor = Floor(amber=0.5)
+    """A period's rows, as a share of the median of the six periods before it."""
     data_quality: ShareCeiling = ShareCeiling(amber=0.01, red=0.05)
     """The share of rows that are unusable."""
     metrics: dict[Metric, Bounds] = Field(default_factory=dict)
     """A `floor` or a `ceiling` on any metric."""
+    persistence: int = Field(1, ge=1, le=24)
+    """In monitoring, how many periods a breach must last before it is amber or red."""
     significance: Share = 0.01
     """A breach counts only when its p-value is below this."""
     min_events: int = Field(20, ge=2)

@@ -7,9 +7,10 @@ from pydantic import AfterValidator, Field, SerializeAsAny
 
 from reportgen.config.data import Dataset, Model, Outcome, PeriodColumn
 from reportgen.config.fields import AnyPath, FolderName, Name, Number, OneOrMore, Settings
+from reportgen.config.monitoring import Baseline, Feature, OtherBaseline
 from reportgen.config.policy import Policy
 from reportgen.config.presentation import About, Brand, Words
-from reportgen.config.review import Review
+from reportgen.config.review import Day, Review
 
 
 def _rising(scale: dict[str, float]) -> dict[str, float]:
@@ -35,15 +36,15 @@ class Config(Settings):
     """The report's title, usually the model's name."""
     name: FolderName
     """Names the output folder. Default: the config file's stem."""
-    report: Literal["validation"] = "validation"
+    report: Literal["validation", "monitoring"] = "validation"
     """The preset list of sections."""
     sections: tuple[SectionChoice, ...] | None = None
     """Replaces the preset's list. Each entry is a name, or a name with options."""
 
     datasets: dict[Name, Dataset] = Field(min_length=1, max_length=6)
     """The datasets, by name."""
-    baseline: Name | None = None
-    """The dataset that others are compared with. Default: the first, if there are several."""
+    baseline: Baseline | None = None
+    """What to compare with: a dataset, a range of periods or a folder. Default: the first of several datasets."""
     assessed: Name
     """The dataset that the verdict is about. Default: the last."""
     outcome: Outcome
@@ -62,12 +63,16 @@ class Config(Settings):
     """A column that identifies the subject of each row."""
     period: PeriodColumn | None = None
     """A column of dates or periods."""
+    as_of: Day | None = None
+    """When the outcomes were observed; never taken from the clock."""
     grade: Name | None = None
     """A column of rating grades."""
     master_scale: Annotated[dict[Name, Number], AfterValidator(_rising)] | None = None
     """Instead of `grade`: each grade's upper bound on the champion's score, in rising order."""
     segments: OneOrMore[Name] = Field((), max_length=20)
     """Columns whose levels are each assessed apart."""
+    features: OneOrMore[Feature] = Field((), max_length=200)
+    """Columns whose distribution is compared with the baseline's."""
 
     about: About = About()
     """Document control."""
@@ -83,6 +88,14 @@ class Config(Settings):
     """The opinion, the findings and the signers."""
     output: AnyPath
     """Where builds go. Default: `outputs` beside the config."""
+
+    @property
+    def baseline_name(self) -> str | None:
+        """None also for a folder, whose own record names it."""
+        given = self.baseline
+        if isinstance(given, OtherBaseline):
+            return given.first and (given.first if given.first == given.last else f"{given.first} – {given.last}")
+        return given
 
     @property
     def has_grades(self) -> bool:

@@ -26,6 +26,8 @@ class Axis:
     high: float | None = None
     log: bool = False
     names: Sequence[str] | None = None
+    ends_on_last: bool = False
+    """Where there is no room for every name, keep the last rather than the first."""
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "label", _words(self.label))

@@ -48,6 +48,13 @@ class Frame:
 
     def dots(self, points: Any, pen: Pen, size: float = 4.6) -> None:
         style = {"marker": pen.marker, "markersize": size, "markeredgecolor": "white", "markeredgewidth": 0.5}
+        if pen.is_hollow:
+            style |= {
+                "markersize": size * 0.8,
+                "markerfacecolor": "white",
+                "markeredgecolor": pen.colour,
+                "markeredgewidth": 0.8,
+            }
         self.stroke(points, pen, linestyle="none", zorder=2.5, **style)
 
     def fill(self, outline: Any, colour: str, opacity: float = 1.0, zorder: float = 1.0) -> None:
@@ -75,6 +82,8 @@ def framed(chart: Chart, theme: Theme) -> Frame:
         y = Scale(y.high, y.low, y.ticks, [lettering.shortened(label, wide * 0.4) for label in y.labels])
     left = max([20.0, *(lettering.width(label) for label in y.labels)]) + 5
     right = wide - max(4.0, lettering.width(x.labels[-1]) / 2 + 1 if x.labels and chart.x.names is None else 0)
+    if chart.x.ends_on_last and x.labels:
+        right = min(right, wide - lettering.width(x.labels[-1]) / 2 + 0.6 * (wide - left) / (len(x.labels) + 2))
     bottom = 15 + (13 if chart.x.label else 0) + (STRIP if chart.beneath else 0)
     key = _key_rows(chart, lettering, wide)
     # The key goes beside the y title or under the plot, so that plots that stand side by side start level.
@@ -147,7 +156,7 @@ def _draw_axes(frame: Frame, chart: Chart, wide: float, under: float) -> None:
     labels = [frame.lettering.shortened(label, 90) for label in frame.x.labels]
     room = max(map(frame.lettering.width, labels), default=0) + 5
     every = math.ceil(room / max(np.diff(xs).min(), 0.1)) if len(xs) > 1 else 1
-    for x, label in list(zip(xs, labels, strict=True))[::every]:
+    for x, label in list(zip(xs, labels, strict=True))[(len(xs) - 1) % every if chart.x.ends_on_last else 0 :: every]:
         frame.stroke([(x, base), (x, base - 2.5)], spine)
         half = frame.lettering.width(label) / 2
         write(min(max(x, half), wide - half), base - 9, label, "center", MUTED)

@@ -102,7 +102,7 @@ def _points(frame: Frame, layer: Layer) -> Floats:
         frame.stroke(points, pen, linewidth=1.1)
         frame.lettering.avoid(points)
     _whiskers(frame, layer, Pen(pen.colour, 0.9))
-    frame.dots(points, pen, 5.2 if len(points) < 30 else 3.6)
+    frame.dots(points, pen, float(np.clip((frame.plot[2] - frame.plot[0]) / max(len(points), 1) * 0.45, 2.6, 5.2)))
     frame.lettering.boxes += [(x - 2, y - 2, x + 2, y + 2) for x, y in points if np.isfinite(x + y)]
     return points
 

@@ -23,6 +23,7 @@ class Pen:
     width: float = 1.3
     dashes: object = "solid"
     marker: str = "o"
+    is_hollow: bool = False
 
 
 @dataclass(frozen=True)
@@ -61,6 +62,9 @@ class Theme:
             "pale": Pen(mixed(main, "#FFFFFF", 0.62)),
             "overall": Pen(accent, 1.1, (0, (4, 1.8))),
             "other": Pen(mixed(main, "#FFFFFF", 0.5), 1.7),
+            "estimate": Pen("#7A828A", 0.8, marker="D", is_hollow=True),
+            "hollow": Pen(main, is_hollow=True),
+            "baseline": Pen("#8A929A", 0.9),
             "fit": Pen(accent, 1.0),
             "mark": Pen(accent, 0.9),
             "amber": Pen(STATUS["amber"], 0.8, (0, (3, 2.5)), "^"),

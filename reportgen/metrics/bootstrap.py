@@ -12,6 +12,7 @@ from reportgen.metrics.tally import Floats, Mass, Tally
 SEED = 20_260_101
 REPLICATES = 1000
 CELLS = 400
+CELLS_IN_A_PERIOD = 100  # a report may hold hundreds of periods
 FEW = 5  # with fewer rows of a class than this in a group, its replicates understate the doubt
 LARGEST_DRAW = 1e15  # numpy's Poisson generator refuses means near 2**63
 
@@ -25,9 +26,9 @@ class Resamples:
     false_alarms: Floats
 
     @classmethod
-    def of(cls, tally: Tally) -> Self:
+    def of(cls, tally: Tally, cells: int = CELLS) -> Self:
         """Replicates that lose a whole class are dropped."""
-        coarse, rng = tally.coarsened(CELLS), np.random.default_rng(SEED)
+        coarse, rng = tally.coarsened(cells), np.random.default_rng(SEED)
         caught, false_alarms = (_cumulative(redraw(side, rng)) for side in (coarse.events, coarse.non_events))
         kept = (caught[:, -1] > 0) & (false_alarms[:, -1] > 0)
         return cls(coarse, caught[kept], false_alarms[kept])

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from reportgen.metrics.estimate import Estimate, Undefined, upper_tail, z_score
 from reportgen.metrics.ranking import placements
-from reportgen.metrics.tally import Tally
+from reportgen.metrics.tally import Floats, Tally
 
 
 @dataclass(frozen=True)
@@ -37,10 +37,10 @@ def ecb_p(before: Estimate, now: Estimate) -> float | None:
     return upper_tail(z_score(before.value - now.value, now.se))
 
 
-def implied_auc(tally: Tally) -> Estimate:
-    """The AUC that these probabilities would have if they were true."""
-    everyone = tally.everyone
-    implied = Tally(tally.scores, everyone.reweighted(tally.scores), everyone.reweighted(1 - tally.scores))
+def implied_auc(tally: Tally, rates: Floats | None = None) -> Estimate:
+    """The AUC that these probabilities would have if they, or these `rates`, were true."""
+    everyone, rates = tally.everyone, tally.scores if rates is None else rates
+    implied = Tally(tally.scores, everyone.reweighted(rates), everyone.reweighted(1 - rates))
     if not implied.has_both_classes:
         return Estimate.undefined(Undefined.NO_VARIANCE)
     return Estimate.normal(float(implied.events.weight @ placements(implied)[0]) / implied.events.total.weight, 0.0)

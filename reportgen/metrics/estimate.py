@@ -25,6 +25,7 @@ class Undefined(StrEnum):
     NOTHING_EXPECTED = "nothing_expected"
     NO_FIT = "no_fit"
     NOTHING_ASSESSED = "nothing_assessed"
+    AWAITING_OUTCOMES = "awaiting_outcomes"
     SINGLE_ROW = "single_row"
     NO_EARLIER_SKILL = "no_earlier_skill"
     NOTHING_TO_COMPARE = "nothing_to_compare"

@@ -57,3 +57,10 @@ class Period:
 
     def previous(self) -> "Period":
         return self.containing(self.start - timedelta(1), self.frequency)
+
+    def matures(self, months: int) -> date:
+        """The period's end plus so many months. A month's last day goes to a month's last day."""
+        year, month = divmod(self.end.year * 12 + self.end.month - 1 + months, 12)
+        last = calendar.monthrange(year, month + 1)[1]
+        is_month_end = (self.end + timedelta(1)).day == 1
+        return date(year, month + 1, last if is_month_end else min(self.end.day, last))

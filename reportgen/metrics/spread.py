@@ -5,6 +5,7 @@ from typing import Self
 
 import numpy as np
 
+from reportgen.metrics.estimate import Estimate, Undefined
 from reportgen.metrics.tally import Floats, Mass, Tally, run_starts
 
 
@@ -34,6 +35,16 @@ class Spread:
 
     def __len__(self) -> int:
         return len(self.values)
+
+    @property
+    def mean(self) -> Estimate:
+        """With a sandwich interval."""
+        if not (weight := self.mass.total.weight):
+            return Estimate.undefined(Undefined.NO_ROWS)
+        mean = float(self.mass.weight @ self.values) / weight
+        with np.errstate(over="ignore"):
+            variance = float(self.mass.squares @ (self.values - mean) ** 2) / weight**2
+        return Estimate.normal(mean, variance) if np.isfinite(variance) else Estimate(mean)
 
     def __add__(self, other: "Spread") -> "Spread":
         if not (len(self) and len(other)):

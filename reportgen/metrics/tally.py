@@ -195,11 +195,11 @@ class Tally:
             self, events=self.events.reweighted(for_events), non_events=self.non_events.reweighted(for_others)
         )
 
-    def with_odds_times(self, factor: float) -> "Tally":
-        """For a tally of probabilities."""
-        return replace(self, scores=self.scores * factor / (self.scores * factor + (1 - self.scores)))
-
 
 def run_starts(ordered: NDArray[Any]) -> Integers:
     """The index at which each run of equal values begins."""
     return np.flatnonzero(np.concatenate(([True], ordered[1:] != ordered[:-1]))[: len(ordered)])
+
+
+def with_odds_times(probabilities: Floats, factor: float) -> Floats:
+    return probabilities * factor / (probabilities * factor + (1 - probabilities))

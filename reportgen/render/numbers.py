@@ -117,7 +117,7 @@ def places_for(value: float | None, digits: int, least: int = 0, most: int = 6) 
     """The decimal places that show this many significant digits."""
     if not value:
         return least
-    return min(max(digits - 1 - math.floor(math.log10(abs(value)) + 1e-9), least), most)
+    return min(max(digits - 1 - math.floor(math.log10(abs(float(f"{value:.{digits}g}"))) + 1e-9), least), most)
 
 
 def exact_places(value: float) -> int:
@@ -150,6 +150,9 @@ def filters(style: Style) -> dict[str, Callable[..., Any]]:
     def num(given: Any, places: int = 3, limits: Iterable[float] = ()) -> Number:
         return made(given, "number", lambda _: places, limits)
 
+    def two(given: Any) -> Number:
+        return num(given, 2)
+
     def sig(given: Any, digits: int = 3, least: int = 0) -> Number:
         return made(given, "number", lambda v: places_for(v, digits, least, 8))
 
@@ -159,7 +162,16 @@ def filters(style: Style) -> dict[str, Callable[..., Any]]:
     def pvalue(given: Any, limit: float = 0.01) -> Number:
         return made(given, "p", lambda _: max(3, exact_places(limit)), (limit,))
 
-    return {"count": count, "num": num, "sig": sig, "times": times, "pvalue": pvalue, "pct": percent, "stated": stated}
+    return {
+        "count": count,
+        "num": num,
+        "two": two,
+        "sig": sig,
+        "times": times,
+        "pvalue": pvalue,
+        "pct": percent,
+        "stated": stated,
+    }
 
 
 def cutoff_number(cutoff: float | None, next_score: float | None, higher_is_event: bool, style: Style) -> Number:

@@ -43,23 +43,27 @@ def as_json(tree: object) -> bytes:
 def _always(study: Study, verdict: Verdict, prose: Prose) -> Iterator[Entry]:
     yield ("schema_version",), SCHEMA_VERSION
     yield ("status",), verdict.status
-    for key in ("title", "baseline", "assessed", "champion", "use"):
+    for key in ("title", "report", "assessed", "champion", "use"):
         yield (key,), getattr(study.config, key)
-    yield ("as_of",), None
+    yield ("baseline",), study.reference.name if study.reference else None
+    yield ("as_of",), study.config.as_of.isoformat() if study.config.as_of else None
+    yield ("period",), study.period
     yield ("checks",), [_check(check, prose) for check in verdict.checks]
     for name, counted in study.datasets.items():
         yield ("datasets", name, "rows_read"), counted.rows_read
-    for one in study.side_by_side:
-        if one is not study.baseline and (drift := study.drift_of(one)):
-            yield under(one, "metrics", "psi"), drift.estimate
-    for one in study.everything:
+    for one in study.wholes:
         yield from slice_entries(under(one), one)
         yield under(one, "excluded"), study.datasets[one.dataset].models[one.model].excluded
+    for moment in study.by_dataset.values():
+        if moment.drift and moment.focus is not study.baseline:
+            yield under(moment.focus, "metrics", "psi"), moment.drift.estimate
+    if verdict.records:
+        yield under(study.by_dataset[study.config.assessed].focus, "periods"), dict(verdict.records)
 
 
 def _check(check: Check, prose: Prose) -> dict[str, object]:
     same = {key: getattr(check, key) for key in ("id", "status", "dataset", "model", "period", "slice")}
-    figures = {"value": check.estimate.value, "limits": check.limits, "p": check.p}
+    figures = {"value": check.estimate.value, "limits": check.limits, "p": check.p, "lasted": len(check.lasted) or None}
     return same | figures | {"code": check.code, "reason": prose.check(check)}
 
 

@@ -33,6 +33,7 @@ class Table:
     """Columns to drop, such as explanations for which there is no room."""
     page_only: Sequence[int] = ()
     """Columns that mean nothing in the workbook, such as page numbers."""
+    most_rows: int = ROWS_ON_PAGE
     rows: list[Row] = field(default_factory=list)
     number: int | None = None
 
@@ -80,13 +81,13 @@ class Table:
 
     @property
     def on_page(self) -> list[Row]:
-        return self.evened[:ROWS_ON_PAGE]
+        return self.evened[: self.most_rows]
 
 
 def _common_places(numbers: list[Number]) -> int:
     """The most that any needs; but one tiny share does not stretch a whole column of large ones."""
     wanted = sorted(number.places for number in numbers if number.value) or [numbers[0].places]
-    return min(wanted[-1], wanted[len(wanted) // 2] + 1) if numbers[0].kind == "percent" else wanted[-1]
+    return wanted[len(wanted) * 2 // 3] if numbers[0].kind == "percent" else wanted[-1]
 
 
 def plain(text: object) -> str:

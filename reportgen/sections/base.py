@@ -8,6 +8,7 @@ from reportgen.analysis.performance import METRICS, Performance
 from reportgen.analysis.study import Study
 from reportgen.checks.verdict import Verdict
 from reportgen.config.fields import Settings
+from reportgen.metrics.bands import Band
 
 Entry: TypeAlias = tuple[tuple[str, ...], object]
 """A path of keys in results.json, and the value to put there."""
@@ -40,14 +41,21 @@ class Section(Generic[Chosen]):
         """Whether a preset includes it for this config and data. A section named in `sections` always appears."""
         return True
 
+    @property
+    def is_news(self) -> bool:
+        """Always, except in monitoring, which keeps quiet about a check that is not in breach."""
+        found = (self.verdict.find(name) for name in self.checks)
+        return not self.study.period or any(check and (check.held or check).status.is_breach for check in found)
+
     def results(self) -> Iterator[Entry]:
         """What the section adds to results.json."""
         yield from ()
 
 
 def under(one: Performance, *keys: str) -> tuple[str, ...]:
-    """A path below one model's entry in results.json."""
-    return ("datasets", one.dataset, "models", one.model, *keys)
+    """A path below the entry of one model, or of one of its periods, in results.json."""
+    period = ("periods", one.period) if one.period else ()
+    return ("datasets", one.dataset, "models", one.model, *period, *keys)
 
 
 def slice_entries(path: tuple[str, ...], one: Performance, metrics: tuple[str, ...] = METRICS) -> Iterator[Entry]:
@@ -57,3 +65,12 @@ def slice_entries(path: tuple[str, ...], one: Performance, metrics: tuple[str, .
     yield (*path, "events"), one.events
     for name, estimate in one.metrics(metrics).items():
         yield (*path, "metrics", name), estimate
+
+
+def band_row(band: Band) -> dict[str, object]:
+    plain = ("band", "score_min", "score_max", "n", "events", "cumulative_n", "cumulative_events", "cumulative_share")
+    row = {name: getattr(band, name) for name in (*plain, "cutoff", "mean_score")}
+    for name in ("event_rate", "lift", "cumulative_gain", "cumulative_lift"):
+        estimate = getattr(band, name)
+        row |= {name: estimate.value, f"{name}_low": estimate.low, f"{name}_high": estimate.high}
+    return row

@@ -6,7 +6,7 @@ from pydantic import Field
 
 from reportgen.config.fields import Settings
 from reportgen.metrics.bands import Band
-from reportgen.sections.base import Entry, Section, under
+from reportgen.sections.base import Entry, Section, band_row, under
 
 
 class DecilesOptions(Settings):
@@ -30,13 +30,4 @@ class Deciles(Section[DecilesOptions]):
 
     def results(self) -> Iterator[Entry]:
         for one in self.study.everything:
-            yield under(one, "deciles"), [_row(band) for band in one.bands(self.options.bands)]
-
-
-def _row(band: Band) -> dict[str, object]:
-    plain = ("band", "score_min", "score_max", "n", "events", "cumulative_n", "cumulative_events", "cumulative_share")
-    row = {name: getattr(band, name) for name in (*plain, "cutoff", "mean_score")}
-    for name in ("event_rate", "lift", "cumulative_gain", "cumulative_lift"):
-        estimate = getattr(band, name)
-        row |= {name: estimate.value, f"{name}_low": estimate.low, f"{name}_high": estimate.high}
-    return row
+            yield under(one, "deciles"), [band_row(band) for band in one.bands(self.options.bands)]

@@ -42,7 +42,7 @@ class Grades(Section[GradesOptions]):
 
     @property
     def belongs(self) -> bool:
-        return self.study.config.has_grades
+        return self.study.config.has_grades and self.is_news
 
     @property
     def grades(self) -> list[Grade]:

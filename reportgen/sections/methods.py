@@ -8,5 +8,6 @@ class Methods(Section[NoOptions]):
     name = "methods"
     replicates = bootstrap.REPLICATES
     cells = bootstrap.CELLS
+    period_cells = bootstrap.CELLS_IN_A_PERIOD
     seed = bootstrap.SEED
     folds = recalibration.FOLDS

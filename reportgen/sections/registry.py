@@ -4,6 +4,7 @@ from typing import Any
 
 from reportgen.analysis.study import Study
 from reportgen.checks.verdict import Verdict
+from reportgen.sections.attribution import RateChange
 from reportgen.sections.base import Section
 from reportgen.sections.calibration import Calibration
 from reportgen.sections.comparison import Comparison
@@ -12,9 +13,12 @@ from reportgen.sections.cutoffs import Cutoffs
 from reportgen.sections.data import Data
 from reportgen.sections.deciles import Deciles
 from reportgen.sections.discrimination import Discrimination
+from reportgen.sections.drift import ScoreDrift
+from reportgen.sections.features import Features
 from reportgen.sections.findings import Findings
 from reportgen.sections.grades import Grades
 from reportgen.sections.imbalance import Imbalance
+from reportgen.sections.latest import Latest
 from reportgen.sections.lift import Lift
 from reportgen.sections.methods import Methods
 from reportgen.sections.net_benefit import NetBenefit
@@ -23,8 +27,10 @@ from reportgen.sections.provenance import Provenance
 from reportgen.sections.scope import Scope
 from reportgen.sections.segments import Segments
 from reportgen.sections.stability import Stability
+from reportgen.sections.status import Standing
 from reportgen.sections.summary import Summary
 from reportgen.sections.text import Text
+from reportgen.sections.trends import Trends
 
 SECTIONS: dict[str, type[Section[Any]]] = {
     section.name: section
@@ -43,6 +49,12 @@ SECTIONS: dict[str, type[Section[Any]]] = {
         Comparison,
         Segments,
         NetBenefit,
+        Standing,
+        Trends,
+        ScoreDrift,
+        Features,
+        Latest,
+        RateChange,
         Scope,
         Findings,
         Opinion,
@@ -54,7 +66,8 @@ SECTIONS: dict[str, type[Section[Any]]] = {
 
 PRESETS = {
     "validation": "summary data deciles lift discrimination cutoffs calibration imbalance "
-    "grades stability comparison segments scope findings opinion methods provenance",
+    "grades stability features comparison segments scope findings opinion methods provenance",
+    "monitoring": "status trends drift features latest attribution grades segments methods provenance",
 }
 
 OPTIONS = {name: section.Options for name, section in SECTIONS.items()}

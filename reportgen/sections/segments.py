@@ -23,7 +23,7 @@ class Segments(Section[SegmentsOptions]):
 
     @property
     def belongs(self) -> bool:
-        return bool(self.study.config.segments)
+        return bool(self.study.config.segments) and self.is_news
 
     @cached_property
     def columns(self) -> dict[str, list[LevelTest]]:

@@ -25,6 +25,9 @@ def expanded(rows: Rows, count: Floats, events: Floats) -> Rows:
         weight=None if rows.weight is None else rows.weight[twice],
         count=np.concatenate([known, count - known]),
         segments={name: doubled(labels) for name, labels in rows.segments.items()},
+        features={
+            name: doubled(each) if isinstance(each, Labels) else each[twice] for name, each in rows.features.items()
+        },
         grade=rows.grade and doubled(rows.grade),
         period=rows.period and doubled(rows.period),
     )

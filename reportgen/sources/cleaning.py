@@ -11,8 +11,10 @@ from reportgen.config.schema import Config
 from reportgen.errors import DataError, Problem, quoted
 from reportgen.metrics.tally import Floats
 from reportgen.sources.aggregates import expanded
-from reportgen.sources.columns import Column, Wanted
+from reportgen.sources.columns import Column, Role, Wanted
 from reportgen.sources.faults import Fault
+from reportgen.sources.features import read_feature
+from reportgen.sources.file_periods import period_in_name
 from reportgen.sources.filters import Filter
 from reportgen.sources.ids import hashed, id_text
 from reportgen.sources.levels import Levels, Spellings
@@ -37,7 +39,15 @@ class Cleaner:
         self.filter = Filter(wanted.filters)
         self._levels = Levels(dataset, spellings)
         self._frequency = config.period.frequency if config.period else "monthly"
+        self._kinds = spellings.kinds
+        self._by_name = bool(config.period and config.period.source == "file_name")
+        self._named_period: str | None = None
         self._first: tuple[str, set[str]] | None = None
+
+    def take_period_from(self, name: str, where: str, required: bool) -> str | None:
+        """Call before `clean`, with the file's name. It does nothing unless the config asks for periods by name."""
+        self._named_period = period_in_name(name, self._frequency, where, required) if self._by_name else None
+        return self._named_period
 
     def clean(self, table: Table) -> tuple[int, tuple[Detail, ...]]:
         """Give the number of rows and how they were read. After a fault, rows are only checked, to count the rest."""
@@ -54,14 +64,14 @@ class Cleaner:
         return records, (*table.details(), *readers.numbers.details(), *readers.dates.details(), *absent)
 
     def _absent(self, batch: Batch, table: str) -> Iterator[Detail]:
-        """An optional column is in all the files of a dataset or in none."""
+        """An optional column is in all the files of a dataset or in none, except the outcome, which comes late."""
         first, names = self._first = self._first or (table, set(batch.columns))
         for column in self.wanted.all_columns:
-            if (column.name in names) != (column.name in batch.columns):
+            if column.role != Role.OUTCOME and (column.name in names) != (column.name in batch.columns):
                 lacks, has = (table, first) if column.name in names else (first, table)
                 what = f"has no column {quoted(column.name)} (config key {column.key}), but {has} has."
                 raise DataError(Problem(lacks, what, "Give the files of one dataset the same columns."))
-            if column.name not in names:
+            if column.name not in batch.columns:
                 yield Detail("absent_column", f"{quoted(column.name)} ({column.key})", True)
 
     def _parts(self, batch: Batch, readers: Readers, unchecked: Readers) -> Iterator[tuple[Rows, pa.Array]]:
@@ -88,8 +98,10 @@ class Cleaner:
     def _measured(self, batch: Batch, readers: Readers) -> Rows:
         wanted, none = self.wanted, np.zeros(len(batch), bool)
         is_event, outcome_gaps = none, gaps_at(none, Gap.NONE)  # until a join or a count of events says more
-        if wanted.outcome:
-            is_event, outcome_gaps = self.outcomes.read(batch, wanted.outcome, readers.table)
+        if outcome := _present(wanted.outcome, batch):
+            is_event, outcome_gaps = self.outcomes.read(batch, outcome, readers.table)
+        elif wanted.outcome:
+            outcome_gaps = gaps_at(~none, Gap.MISSING_OUTCOME)
         by_reading = {column.reading: column for column in wanted.scores.values()}  # models may share a column
         scores = {key: _scores(readers.numbers.read(batch, column), column) for key, column in by_reading.items()}
         weight, count = (readers.numbers.read(batch, each) if each else None for each in (wanted.weight, wanted.count))
@@ -104,13 +116,18 @@ class Cleaner:
 
     def _labelled(self, rows: Rows, batch: Batch, readers: Readers) -> Rows:
         period, grade = _present(self.wanted.period, batch), _present(self.wanted.grade, batch)
+        named = Labels(np.zeros(len(batch), np.int32), (self._named_period,)) if self._named_period else None
         return replace(
             rows,
             segments={
                 name: self._levels.read(batch, each, readers.table) for name, each in self.wanted.segments.items()
             },
             grade=self._levels.read(batch, grade, readers.table) if grade else None,
-            period=readers.dates.periods(batch, period, self._frequency) if period else None,
+            period=readers.dates.periods(batch, period, self._frequency) if period else named,
+            features={
+                name: read_feature(batch, each, readers, self._levels, self._kinds)
+                for name, each in self.wanted.features.items()
+            },
         )
 
     def _filtered(self, batch: Batch, unchecked: Readers) -> Rows:
@@ -129,7 +146,7 @@ class Cleaner:
             count=count,
             segments=dict.fromkeys(wanted.segments, no_labels),
             grade=no_labels if _present(wanted.grade, batch) else None,
-            period=no_labels if _present(wanted.period, batch) else None,
+            period=no_labels if _present(wanted.period, batch) or self._named_period else None,
             ids=np.zeros(size, np.uint64) if _present(wanted.id, batch) else None,
         )
 

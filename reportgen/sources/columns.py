@@ -26,6 +26,7 @@ class Role(StrEnum):
     PERIOD = "period"
     GRADE = "grade"
     SEGMENT = "segment"
+    FEATURE = "feature"
 
 
 @dataclass(frozen=True)
@@ -59,12 +60,15 @@ class Wanted:
     events: Column | None = None
     """A count of events, in place of the outcome."""
     filters: dict[Column, Condition] = field(default_factory=dict)
+    features: dict[str, Column] = field(default_factory=dict)
 
     @classmethod
     def by(cls, config: Config, name: str) -> "Wanted":
         dataset, optional = config.datasets[name], name != config.assessed
         named, join, aggregated = _Namer(dataset), dataset.join, config.outcome.kind == "count"
         outcome = named.column(config.outcome.column, Role.EVENTS if aggregated else Role.OUTCOME, "outcome")
+        if config.report == "monitoring" and name == config.assessed:  # the newest file has no outcomes yet
+            outcome = replace(outcome, optional=not aggregated)
         return cls(
             outcome=None if aggregated or join.outcome else outcome,
             scores={key: named.score(key, model) for key, model in config.models.items() if key not in join.models},
@@ -74,6 +78,10 @@ class Wanted:
             period=named.if_given(config.period.column if config.period else None, Role.PERIOD, optional),
             grade=named.if_given(config.grade, Role.GRADE, optional),
             segments={each: named.column(each, Role.SEGMENT, f"segments.{each}") for each in config.segments},
+            features={
+                each.column: named.column(each.column, Role.FEATURE, feature_key(each.column))
+                for each in config.features
+            },
             events=outcome if aggregated else None,
             filters=named.filters(),
         )
@@ -100,7 +108,7 @@ class Wanted:
 
     @property
     def all_columns(self) -> list[Column]:
-        labels = (self.id, self.period, self.grade, *self.segments.values(), *self.filters)
+        labels = (self.id, self.period, self.grade, *self.segments.values(), *self.features.values(), *self.filters)
         return [column for column in (self.outcome, *self.numbers, *labels) if column]
 
 
@@ -123,6 +131,10 @@ class _Namer:
 
     def filters(self) -> dict[Column, Condition]:
         return {Column(name, Role.FILTER, f"where.{name}"): condition for name, condition in self.file.where.items()}
+
+
+def feature_key(column: str) -> str:
+    return f"features.{column}"
 
 
 def folded(text: str) -> str:

@@ -1,7 +1,9 @@
 """What a source hands on: counts, and never a row."""
 
 from dataclasses import dataclass, field
+from typing import Any
 
+from reportgen.metrics.distribution import Distribution
 from reportgen.metrics.paired import Paired
 from reportgen.metrics.spread import Spread, spread_of, tally_of
 from reportgen.metrics.tally import NOBODY, Tally, Total
@@ -89,6 +91,14 @@ class ModelCounts:
     grades: dict[str, Slice] = field(default_factory=dict)
     periods: dict[str, "ModelCounts"] = field(default_factory=dict)
 
+    def __add__(self, other: "ModelCounts") -> "ModelCounts":
+        """Two periods, pooled."""
+        columns = self.segments | other.segments
+        segments = {column: _added(self.segments.get(column, {}), other.segments.get(column, {})) for column in columns}
+        return ModelCounts(
+            self.whole + other.whole, _added(self.excluded, other.excluded), segments, _added(self.grades, other.grades)
+        )
+
     def corrected(self, by: Correction | None) -> "ModelCounts":
         return ModelCounts(
             self.whole.corrected(by),
@@ -97,6 +107,10 @@ class ModelCounts:
             _corrected(self.grades, by),
             {period: counts.corrected(by) for period, counts in self.periods.items()},
         )
+
+
+def _added(one: dict[str, Any], other: dict[str, Any]) -> dict[str, Any]:
+    return one | other | {key: one[key] + other[key] for key in one.keys() & other.keys()}
 
 
 def _corrected(slices: dict[str, Slice], by: Correction | None) -> dict[str, Slice]:
@@ -115,6 +129,9 @@ class Counted:
     """The champion with each challenger."""
     duplicates: dict[str | None, int] = field(default_factory=dict)
     """Lines that repeat an earlier line's id, by period; under None where there is no period."""
+    features: dict[str, dict[str | None, Distribution]] = field(default_factory=dict)
+    """By column, and then by period likewise."""
+    rows_without_period: int = 0
 
 
 @dataclass(frozen=True)

@@ -27,8 +27,10 @@ def level_key(text: str) -> str:
 class Spellings:
     """The spelling shown for each level. Datasets that are read with the same one agree."""
 
-    def __init__(self) -> None:
+    def __init__(self, kinds: dict[str, str] | None = None) -> None:
         self._shown: dict[tuple[str, str], str] = {}
+        self.kinds = dict(kinds or {})
+        """For each feature's key, whether it is numeric or categorical, once that is settled."""
 
     def of(self, column: Column, text: str) -> str:
         return self._shown.setdefault((column.key, level_key(text)), text)
@@ -46,7 +48,7 @@ class Levels:
         if len(encoded.dictionary) > MAX_SPELLINGS:
             raise _too_many(column, table, texts(encoded.dictionary[:EXAMPLES]))
         indices, written = codes(encoded), texts(encoded.dictionary)
-        missing = self._declared | set(MISSING) - (REAL_NAMES if column.role == Role.SEGMENT else set())
+        missing = self._declared | set(MISSING) - (REAL_NAMES if column.role != Role.GRADE else set())
         commonest_first = sorted(zip((-np.bincount(indices)).tolist(), written, strict=True))
         shown = {
             text: self._spellings.of(column, text) for _, text in commonest_first if level_key(text) not in missing
@@ -63,4 +65,6 @@ def _too_many(column: Column, table: str, examples: list[str]) -> DataError:
         f"which is too many for a {column.role}."
     )
     mend = "If it identifies rows, name it under id: instead. If it is an amount, group it into bands in the file."
+    if column.role == Role.FEATURE:
+        mend = "Group it into fewer categories in the file. If it holds numbers, write {column: ..., kind: numeric}."
     return DataError(Problem(table, what, mend))

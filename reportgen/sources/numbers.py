@@ -29,10 +29,14 @@ class Numbers:
         self._missing = (*MISSING, "none", *(word.lower() for word in dataset.missing))
         self._sentinels = list(_numbers_among(dataset.missing))
         self._marks: dict[str, str] = {}
+        self._numeric_features: set[Column] = set()
         self._notes: dict[Detail, None] = {}
 
     def read(self, batch: Batch, column: Column) -> Floats:
         """The column's values, with NaN for a missing one. Wrong ones are added to the faults."""
+        if column.role == Role.FEATURE and column not in self._numeric_features:
+            self._numeric_features.add(column)
+            self.__dict__.pop("_shown_anywhere", None)
         parsed = self._parse(batch, column)
         values = parsed.values
         if self._sentinels:
@@ -113,7 +117,7 @@ class Numbers:
         """The decimal mark that each column shows, from a second pass over as much of the table as that takes."""
         shown: dict[str, str] = {}
         bounded = [each for each, condition in self._wanted.filters.items() if condition.bounds_numbers]
-        names = {column.name for column in (*self._wanted.numbers, *bounded)}
+        names = {column.name for column in (*self._wanted.numbers, *bounded, *self._numeric_features)}
         for batch in filter(len, self._table.batches()):
             for name in names - shown.keys():
                 array = decoded(batch.columns[name])

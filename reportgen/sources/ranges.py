@@ -69,4 +69,5 @@ RULES = {
     Role.COUNT: _count,
     Role.EVENTS: _events,
     Role.FILTER: _any_number,
+    Role.FEATURE: _score,
 }

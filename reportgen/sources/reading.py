@@ -38,7 +38,9 @@ def read_dataset(
             rows = joiner.attach(rows, ids)
         consume(rows)
 
-    own = _read(Cleaner(config, Wanted.by(config, name), dataset, spellings, complete), name, frame)
+    own = _read(
+        Cleaner(config, Wanted.by(config, name), dataset, spellings, complete), name, frame, name == config.assessed
+    )
     receipts = [own, *(receipt for _, receipt in joined)]
     return Receipt(
         tuple(reading for receipt in receipts for reading in receipt.readings),
@@ -61,12 +63,12 @@ def _read_joined(config: Config, file: DataFile, join: Join, spellings: Spelling
     return joiner, _read(Cleaner(config, wanted, Dataset.model_construct(**dict(file)), spellings, joiner.add), name)
 
 
-def _read(cleaner: Cleaner, name: str, frame: object | None = None) -> Receipt:
+def _read(cleaner: Cleaner, name: str, frame: object | None = None, needs_period: bool = False) -> Receipt:
     path, outcomes = cleaner.dataset.path, cleaner.outcomes
     if frame is not None:
         readings = [_read_frame(frame, name, cleaner)]
     elif path:
-        readings = [_read_file(file, cleaner) for file in find_files(path)]
+        readings = [_read_file(file, cleaner, needs_period) for file in find_files(path)]
     else:
         raise DataError(Problem(f"dataset {quoted(name)}", "has no path and no DataFrame.", "Give it one of them."))
     where = str(path) if frame is None else f"DataFrame {quoted(name)}"
@@ -79,12 +81,13 @@ def _read(cleaner: Cleaner, name: str, frame: object | None = None) -> Receipt:
     return Receipt(tuple(_with_copies_noted(readings)), events, non_events)
 
 
-def _read_file(file: Path, cleaner: Cleaner) -> Reading:
+def _read_file(file: Path, cleaner: Cleaner, needs_period: bool) -> Reading:
+    period = cleaner.take_period_from(file.name, str(file), needs_period)
     try:
         kind = format_of(file)
         with fingerprint(file) as sha256:
             records, details = cleaner.clean(kind.open(file, cleaner.dataset, cleaner.wanted))
-        return Reading(file, kind.name, sha256.result(), records, details)
+        return Reading(file, kind.name, sha256.result(), records, details, period)
     except OSError as error:
         raise unreadable(file, error) from None
 

@@ -26,6 +26,7 @@ class Gap(IntEnum):
     EXCLUDED_OUTCOME = 8
     UNMATCHED_OUTCOME = 9
     CONFLICTING_OUTCOME = 10
+    AWAITING_OUTCOME = 11
 
 
 Gaps = NDArray[np.uint8]
@@ -77,6 +78,8 @@ class Rows:
     """Its levels are what `Period.parse` takes."""
     ids: NDArray[np.uint64] | None = None
     """A hash of each id, and 0 where it is missing."""
+    features: dict[str, Floats | Labels] = field(default_factory=dict)
+    """A missing number is NaN."""
 
     @property
     def is_filtered(self) -> bool:
@@ -117,6 +120,8 @@ class Reading:
     records: int
     """Data rows in the file, before `count` applies."""
     details: tuple[Detail, ...] = ()
+    period: str | None = None
+    """Where the file's name gave it."""
 
 
 @dataclass(frozen=True)

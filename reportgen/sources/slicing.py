@@ -83,10 +83,7 @@ class _LevelCounter:
 
 
 class ModelCounter:
-    """With `levels_by_period`, each period is counted by segment and grade as well."""
-
-    def __init__(self, levels_by_period: bool = False) -> None:
-        self._levels_by_period = levels_by_period
+    def __init__(self) -> None:
         self._by_gap: Counter[Gap] = Counter()
         self._whole, self._grades = SliceCounter(), _LevelCounter()
         self._segments: dict[str, _LevelCounter] = defaultdict(_LevelCounter)
@@ -102,7 +99,7 @@ class ModelCounter:
             self._grades.add(rows, rows.grade)
         for period, index in groups(rows.period, rows.kinds != NO_PART) if rows.period else ():
             if period is not None:
-                self._periods[period].add(rows.at(index, self._levels_by_period))
+                self._periods[period].add(rows.at(index, with_levels=True))
 
     def result(self, higher_is_event: bool) -> ModelCounts:
         return ModelCounts(

@@ -1,0 +1,51 @@
+"""Settings for following a model through time."""
+
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import AfterValidator, Discriminator, Field, Tag, model_validator
+
+from reportgen.config.fields import Folder, Name, Settings
+from reportgen.metrics.periods import Period
+
+PeriodName = Annotated[str, AfterValidator(lambda name: str(Period.parse(name)))]
+
+
+class Feature(Settings):
+    """A column whose distribution is watched."""
+
+    shorthand = "column"
+
+    column: Name
+    """The column's name."""
+    kind: Literal["numeric", "categorical"] | None = None
+    """Default: numeric if the baseline's values are numbers."""
+
+
+class OtherBaseline(Settings):
+    """A baseline that is not a dataset: a range of the assessed dataset's periods, or an earlier build."""
+
+    first: PeriodName | None = Field(None, alias="from")
+    """The first period of the range."""
+    last: PeriodName | None = Field(None, alias="to")
+    """The last period of the range."""
+    folder: Folder | None = None
+    """A built folder, such as that of the signed validation."""
+
+    @model_validator(mode="after")
+    def _is_one_or_the_other(self) -> Self:
+        if [bool(self.first), bool(self.last)] != [self.folder is None] * 2:
+            raise ValueError("needs either from: and to:, or folder:")
+        if self.first and self.last and self.first > self.last:
+            raise ValueError(f"from: {self.first} is after to: {self.last}")
+        return self
+
+    def holds(self, period: str) -> bool:
+        return bool(self.first and self.last and self.first <= period <= self.last)
+
+
+def _form(value: Any) -> str:
+    return "[name]" if isinstance(value, str | Path) else "[keys]"
+
+
+Baseline = Annotated[Annotated[Name, Tag("[name]")] | Annotated[OtherBaseline, Tag("[keys]")], Discriminator(_form)]

@@ -1,0 +1,74 @@
+"""The filters that templates use, beside those for plain numbers."""
+
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+from babel.dates import format_date, format_skeleton
+from babel.lists import format_list
+from markupsafe import Markup, escape
+
+from reportgen.analysis.performance import Performance
+from reportgen.metrics.estimate import Estimate
+from reportgen.metrics.periods import Period
+from reportgen.render import numbers
+from reportgen.render.markdown import markdown
+from reportgen.render.tables import plain
+
+
+def template_filters(style: numbers.Style) -> dict[str, Any]:
+    british = "en_GB" if style.locale == "en" else style.locale  # the English text is British
+
+    def cutoff(value: Any, one: Performance, places: int = 0) -> numbers.Number:
+        value, tally = getattr(value, "value", value), one.tally
+        edge = len(tally) if value is None else tally.cells_flagged_at(value)
+        following = float(tally.scores[edge]) if edge < len(tally) else None
+        number = numbers.cutoff_number(value, following, tally.higher_is_event, style)
+        return replace(number, places=places or number.places)
+
+    def score(value: float) -> numbers.Number:
+        places = min(numbers.places_for(value, 3, 0, 8), numbers.exact_places(value))
+        return numbers.Number(Estimate(value), "score", places, style)
+
+    def distinctly(values: Any) -> list[numbers.Number]:
+        """With the fewest places, the same for all, at which neighbours differ."""
+        least = max((score(value).places for value in values), default=0)
+        enough = (
+            places for places in range(least, 10) if len({round(value, places) for value in values}) == len(values)
+        )
+        places = next(enough, least)
+        return [numbers.Number(Estimate(value), "score", places, style) for value in values]
+
+    def period(name: str, short: bool = False) -> str:
+        found = Period.parse(name)
+        if found.frequency == "weekly":
+            return name[2:] if short else name
+        skeleton = {"monthly": "yMMM", "quarterly": "yQQQ", "daily": "MMMd" if short else "yMMMd"}[found.frequency]
+        return format_skeleton(skeleton, found.start, locale=british if found.frequency == "daily" else style.locale)
+
+    def period_parts(name: str) -> tuple[str, str]:
+        """A name short enough for a narrow column, and the longer span that it lies in."""
+        found = Period.parse(name)
+        if found.frequency == "daily":
+            return str(found.start.day), format_date(found.start, "LLL", locale=style.locale)
+        return format_date(found.start, "LLL", locale=style.locale) if found.frequency == "monthly" else name[5:], name[
+            :4
+        ]
+
+    def listed(items: Any) -> Markup:
+        return Markup(format_list([escape(item) for item in items], locale=british))
+
+    return numbers.filters(style) | {
+        "cutoff": cutoff,
+        "score": score,
+        "listed": listed,
+        "markdown": markdown,
+        "plain": plain,
+        "date": partial(format_date, format="long", locale=british),
+        "day": partial(format_date, format="medium", locale=british),
+        "period": period,
+        "period_parts": period_parts,
+        "signed": lambda number: number.with_sign,
+        "value": lambda estimate: estimate and estimate.value,
+        "distinctly": distinctly,
+    }

@@ -1,0 +1,43 @@
+"""Outcomes arrive late. Those of an immature period enter no statistic, even where the file holds zeros for them."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from reportgen.config.schema import Config
+from reportgen.metrics.periods import Period
+from reportgen.sources.counted import ModelCounts
+from reportgen.sources.rows import Gap, Rows
+
+AWAITING = Gap.AWAITING_OUTCOME.name.lower()
+NO_OUTCOME = (Gap.MISSING_OUTCOME.name.lower(), Gap.UNMATCHED_OUTCOME.name.lower())
+
+
+def is_due(period: str, config: Config) -> bool:
+    """Whether the period's end plus the horizon is not after `as_of`. True where there is no horizon."""
+    horizon = config.outcome.horizon_months
+    return horizon is None or config.as_of is None or Period.parse(period).matures(horizon) <= config.as_of
+
+
+def without_early_outcomes(rows: Rows, config: Config) -> Rows:
+    if rows.period is None or config.outcome.horizon_months is None:
+        return rows
+    early = np.array([*(not is_due(period, config) for period in rows.period.levels), False])[rows.period.codes]
+    return replace(rows, outcome_gaps=np.where(early, np.uint8(Gap.AWAITING_OUTCOME), rows.outcome_gaps))
+
+
+def with_silent_periods_waiting(counts: ModelCounts) -> ModelCounts:
+    """With no horizon to go by, a period that has no outcomes at all is waiting for them, and is not unusable."""
+    periods, excluded = dict(counts.periods), dict(counts.excluded)
+    for name, own in counts.periods.items():
+        unscored = own.whole.unscored
+        if not (len(own.whole.tally) or unscored.events.rows or unscored.non_events.rows):
+            moved = {reason: own.excluded[reason] for reason in NO_OUTCOME if reason in own.excluded}
+            periods[name], excluded = replace(own, excluded=_moved(own.excluded, moved)), _moved(excluded, moved)
+    return replace(counts, periods=periods, excluded=excluded)
+
+
+def _moved(excluded: dict[str, int], moved: dict[str, int]) -> dict[str, int]:
+    after = {reason: rows - moved.get(reason, 0) for reason, rows in excluded.items()}
+    after[AWAITING] = after.get(AWAITING, 0) + sum(moved.values())
+    return {reason: rows for reason, rows in after.items() if rows}
