@@ -56,6 +56,12 @@ class VerificationError(ReportgenError):
     exit_status = 5
 
 
+class LockedError(ReportgenError):
+    """Another run is at work on the same part of the archive."""
+
+    exit_status = 6
+
+
 def quoted(value: object, limit: int = 60) -> str:
     """Show a user's value in a message: in quotes, on one line, and short."""
     text = str(value)

@@ -1,5 +1,6 @@
 """Write a built folder whole or not at all, and never at the cost of a file that we did not write."""
 
+import contextlib
 import os
 import shutil
 import uuid
@@ -43,7 +44,9 @@ def write_folder(folder: Path, files: Mapping[str, bytes]) -> None:
         for name, data in files.items():
             write_durably(stage / name, data)
         if is_new:
+            _sync(stage)
             stage.rename(folder)
+            _sync(folder.parent)
         else:
             _swap(folder, stage, list(files), earlier)
     except OSError as error:
@@ -57,6 +60,16 @@ def write_durably(file: Path, data: bytes) -> None:
         stream.write(data)
         stream.flush()
         os.fsync(stream.fileno())
+
+
+def _sync(folder: Path) -> None:
+    """Make a folder's entries survive a power cut, on the systems that can."""
+    with contextlib.suppress(OSError):
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)
 
 
 def _swap(folder: Path, stage: Path, names: list[str], earlier: list[str]) -> None:

@@ -26,9 +26,9 @@ LIBRARIES = (
 )
 
 
-def edition_of(study: Study) -> Edition:
+def edition_of(study: Study, more: tuple[Input, ...] = ()) -> Edition:
     """The id ignores where the files lie. SOURCE_DATE_EPOCH fixes the date, for a repeatable PDF."""
-    inputs, config = tuple(_inputs(study)), sha256(as_json(redacted(study.config)))
+    inputs, config = (*_inputs(study), *more), sha256(as_json(redacted(study.config)))
     digest = sha256(as_json([__version__, config, study.period, [astuple(each) for each in inputs]])).upper()
     epoch = os.environ.get("SOURCE_DATE_EPOCH", "")
     created = datetime.fromtimestamp(int(epoch), UTC) if epoch.isdecimal() else datetime.now(UTC)

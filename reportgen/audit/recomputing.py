@@ -1,24 +1,27 @@
 """Re-perform a report from its resolved config, through the stages of a build, and name what differs."""
 
 import json
-import math
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 from reportgen import pipeline
 from reportgen.analysis.stored import BASELINE
 from reportgen.archive.manifest import Manifest
 from reportgen.archive.resolved import RESOLVED, Keys, dotted
+from reportgen.audit.pinning import pin
 from reportgen.audit.relocating import relocated
 from reportgen.errors import ConfigError, DataError, Problem, quoted
 from reportgen.render.edition import Input
 from reportgen.render.overrides import blaming_overrides
+from reportgen.render.report import Report
+from reportgen.scheduled.comparing import ABSENT, agree, leaves
+from reportgen.scheduled.entry import Entry
+from reportgen.scheduled.stamping import history_within, stamped
 
 COMPARED = ("results.json", BASELINE)
-RELATIVE, ABSOLUTE = 1e-9, 1e-12
-ABSENT = object()
 
 
 def recomputed(
@@ -29,19 +32,33 @@ def recomputed(
         return None, [Problem(str(folder), f"cannot be recomputed without the {lost[0]} that was built.")]
     _require_frames(folder, manifest, frames)
     try:
-        config = pipeline.configured(relocated(json.loads(intact[RESOLVED]), data, set(frames or ())), frames)
-        study = pipeline.counted(config, frames, json.loads(intact["results.json"])["period"])
-        with blaming_overrides(config.brand.templates):
-            report = pipeline.analysed(study)
-            again = pipeline.figures(report)
+        with TemporaryDirectory() as scratch:
+            report, again = _performed(manifest, intact, data, frames, Path(scratch))
     except (ConfigError, DataError) as error:
         return None, [*error.problems, Problem(str(folder), "could not be recomputed, for the reasons above.")]
     count, faults = 0, list(_changed_inputs(manifest.inputs, report.edition.inputs))
     for name in COMPARED:
-        then, now = (dict(_leaves(json.loads(files[name]))) for files in (intact, again))
+        then, now = (dict(leaves(json.loads(files[name]))) for files in (intact, again))
         count += len(then)
         faults += _changed_figures(name, then, now)
     return count, faults
+
+
+def _performed(
+    manifest: Manifest, intact: Mapping[str, bytes], data: Path | None, frames: pipeline.Frames, scratch: Path
+) -> tuple[Report, dict[str, bytes]]:
+    """What an archived report took from the archive has no rows to be computed from, and is taken as it stands."""
+    results, history = json.loads(intact["results.json"]), None
+    settings = relocated(json.loads(intact[RESOLVED]), data, set(frames or ()))
+    if "archive" in results:
+        history = history_within(results, json.loads(intact[BASELINE]))
+        pin(settings, manifest.inputs, scratch)
+    config = pipeline.configured(settings, frames)
+    study = pipeline.counted(config, frames, results["period"], history)
+    with blaming_overrides(config.brand.templates):
+        report = pipeline.analysed(study)
+        report = stamped(report, Entry.within(results)) if history else report
+        return report, pipeline.figures(report)
 
 
 def _require_frames(folder: Path, manifest: Manifest, frames: pipeline.Frames) -> None:
@@ -70,24 +87,9 @@ def _called(given: Input) -> str:
 def _changed_figures(name: str, then: dict[Keys, Any], now: dict[Keys, Any]) -> Iterator[Problem]:
     for keys in then | now:
         old, new = then.get(keys, ABSENT), now.get(keys, ABSENT)
-        if not _agree(old, new):
+        if not agree(old, new):
             yield Problem(f"{name}, {dotted(keys)}", f"is {_shown(old)} in the report, and {_shown(new)} recomputed.")
-
-
-def _agree(old: object, new: object) -> bool:
-    if isinstance(old, float) and isinstance(new, float):
-        return math.isclose(old, new, rel_tol=RELATIVE, abs_tol=ABSOLUTE)
-    return old == new
 
 
 def _shown(value: object) -> str:
     return "absent" if value is ABSENT else quoted(value) if isinstance(value, str) else json.dumps(value)
-
-
-def _leaves(tree: object, keys: Keys = ()) -> Iterator[tuple[Keys, Any]]:
-    """Every value but the prose of a `reason`, which another release may word differently."""
-    if isinstance(tree, dict | list):
-        for key, item in tree.items() if isinstance(tree, dict) else enumerate(tree):
-            yield from _leaves(item, (*keys, key))
-    elif not (keys[-1] == "reason" and isinstance(tree, str)):
-        yield keys, tree

@@ -1,0 +1,97 @@
+"""The commands for unattended runs."""
+
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from reportgen.cli.building import STATUS_REACHED, FailOn
+from reportgen.cli.terminal import COLOURS, STAGES, errors_as_exit_status, show_error
+
+if TYPE_CHECKING:
+    from reportgen.scheduled.outcome import Outcome
+
+EVERY_FORMAT = "pdf,html,xlsx,json"
+GRAVEST_FIRST = (1, 2, 4, 6, STATUS_REACHED)
+
+Configs = Annotated[list[Path], typer.Argument(metavar="CONFIG...", help="The YAML configs.", show_default=False)]
+Archive = Annotated[Path | None, typer.Option(metavar="DIR", help="The archive. Default: <output>/archive.")]
+Formats = Annotated[str, typer.Option("--format", help="Any of pdf, html, xlsx and json.")]
+
+
+class Scheduler(StrEnum):
+    CRON = "cron"
+    SYSTEMD = "systemd"
+    WINDOWS = "windows"
+    GITHUB = "github"
+
+
+def run(
+    configs: Configs,
+    out: Archive = None,
+    period: Annotated[str | None, typer.Option(metavar="P", help="P, P..Q or previous. Default: the newest.")] = None,
+    formats: Formats = EVERY_FORMAT,
+    fail_on: FailOn = None,
+    quiet: Annotated[bool, typer.Option("--quiet", help="Print only errors, and new reports with news.")] = False,
+) -> None:
+    """Build each config's report into the archive, unless it is there and still right."""
+
+    def progress(stage: str) -> None:
+        if not quiet:
+            typer.echo(STAGES.get(stage, stage), err=True)
+
+    with errors_as_exit_status():
+        from reportgen.pipeline import _formats
+        from reportgen.scheduled.job import Run, loaded
+        from reportgen.scheduled.overview import write_overview
+
+        job, outcomes = Run(loaded(configs), out, period, _formats(formats), progress), []
+        for outcome in job.outcomes():
+            _show(outcome, quiet)
+            outcomes.append(outcome)
+        if len(configs) > 1 and not all(each.is_locked_out for each in outcomes):
+            written = write_overview(outcomes, job.root, job.formats, job.today)
+            if not quiet:
+                typer.echo(f"Overview: {written[0]}")
+    statuses = [each.error.exit_status for each in outcomes if each.error]
+    statuses += [
+        STATUS_REACHED for each in outcomes if fail_on and each.filed and fail_on.is_reached_by(each.filed.status)
+    ]
+    raise typer.Exit(min(statuses, key=GRAVEST_FIRST.index, default=0))
+
+
+def _show(outcome: "Outcome", quiet: bool) -> None:
+    label, filed = " ".join(filter(None, (outcome.name, outcome.period))), outcome.filed
+    if filed and (not quiet or (outcome.is_new and (filed.status in ("amber", "red") or filed.entry.restated))):
+        status = typer.style(filed.status.replace("_", " ").upper(), fg=COLOURS.get(filed.status), bold=True)
+        restated = f", restated figures: {len(filed.entry.restated)}" if filed.entry.restated else ""
+        typer.echo(
+            f"{status}  {label}: {'built' + restated if outcome.is_new else 'unchanged'}. {filed.finding}".strip()
+        )
+        typer.echo(f"  {filed.folder}")
+    if outcome.error:
+        typer.echo(f"{typer.style('FAILED', fg='red', bold=True)}  {label}", err=True)
+        show_error(outcome.error)
+
+
+def schedule(
+    configs: Configs,
+    scheduler: Annotated[Scheduler, typer.Option("--for", help="The scheduler.")] = Scheduler.CRON,
+    day: Annotated[
+        int | None, typer.Option(metavar="N", help="Of the month (5), or if weekly of the week (2).")
+    ] = None,
+    at: Annotated[str, typer.Option(metavar="HH:MM", help="The time of day.")] = "06:00",
+    out: Archive = None,
+    formats: Formats = EVERY_FORMAT,
+    fail_on: FailOn = None,
+) -> None:
+    """Print the entry that makes a scheduler call `run`. Installs nothing."""
+    with errors_as_exit_status():
+        from reportgen.pipeline import _formats
+        from reportgen.scheduled.plan import planned
+        from reportgen.scheduled.schedulers import SCHEDULERS
+
+        options = [] if formats == EVERY_FORMAT else ["--format", ",".join(_formats(formats))]
+        options += ["--fail-on", fail_on.value] if fail_on else []
+        typer.echo(SCHEDULERS[scheduler](planned(configs, out, options, day, at)), nl=False)

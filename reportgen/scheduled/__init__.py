@@ -1,0 +1,1 @@
+"""The unattended job: an archive of reports by period and revision, and the entries that start it."""

@@ -1,0 +1,45 @@
+"""How one period of one config ended."""
+
+import os
+import traceback
+from dataclasses import dataclass
+from pathlib import Path
+
+from reportgen.config.schema import Config
+from reportgen.errors import LockedError, Problem, ReportgenError
+from reportgen.scheduled.shelf import Filed
+
+
+class Fault(ReportgenError):
+    """A fault of ours in one job, which must not stop the others."""
+
+    exit_status = 1
+
+
+@dataclass(frozen=True)
+class Outcome:
+    source: Path
+    config: Config | None = None
+    """None if it could not be loaded."""
+    period: str | None = None
+    filed: Filed | None = None
+    """The report that stands for the period, new or not."""
+    is_new: bool = False
+    error: ReportgenError | None = None
+
+    @property
+    def name(self) -> str:
+        return self.config.name if self.config else self.source.stem
+
+    @property
+    def is_locked_out(self) -> bool:
+        return isinstance(self.error, LockedError)
+
+
+def as_error(error: Exception, source: Path) -> ReportgenError:
+    if isinstance(error, ReportgenError):
+        return error
+    if os.environ.get("REPORTGEN_DEBUG"):
+        traceback.print_exception(error)
+    what = f"reportgen failed through a fault of its own: {type(error).__name__}: {error}."
+    return Fault(Problem(str(source), what, "Please report it. Set REPORTGEN_DEBUG=1 for the traceback."))
