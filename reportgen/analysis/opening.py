@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import replace
 
+from reportgen.analysis.outcome_column import refuse_unknown_outcome
 from reportgen.analysis.stored import feature_kinds, stored_reference
 from reportgen.analysis.study import History, Study
 from reportgen.config.monitoring import OtherBaseline
@@ -21,7 +22,9 @@ def open_study(
     if isinstance(config.baseline, OtherBaseline) and config.baseline.folder:
         history = replace(history, reference=stored_reference(config.baseline.folder, config))
     kinds = feature_kinds(history.reference) if history.reference else {}
-    return Study(config, take_census(config, frames, kinds), period, history)
+    study = Study(config, take_census(config, frames, kinds), period, history)
+    refuse_unknown_outcome(study, frames)
+    return study
 
 
 def _check_periods(config: Config, period: str | None) -> None:

@@ -24,7 +24,7 @@ MEND = "Put one period in its name, year first, as in scores_2026-01.csv; or tak
 
 
 def period_in_name(name: str, frequency: Frequency, where: str, required: bool) -> str | None:
-    spans = next((found for form in FORMS if (found := list(_spans(form, name.casefold())))), [])
+    spans = list(_spans(name.casefold()))
     starts, ends = ({Period.containing(getattr(span, end), frequency) for span in spans} for end in ("start", "end"))
     if len(starts | ends) == 1:
         return str(starts.pop())
@@ -34,16 +34,19 @@ def period_in_name(name: str, frequency: Frequency, where: str, required: bool) 
     raise DataError(Problem(where, what, MEND))
 
 
-def _spans(form: str, name: str) -> Iterator[Period]:
-    for match in re.finditer(form, name):
-        parts = match.groupdict()
-        with suppress(ValueError):  # such as a thirteenth month
-            if "week" in parts or "quarter" in parts:
-                yield Period.parse(
-                    f"{parts['year']}-{'W' + parts['week'] if 'week' in parts else 'Q' + parts['quarter']}"
-                )
-            else:
-                day = date(
-                    int(parts["year"]), MONTHS.get(parts["month"]) or int(parts["month"]), int(parts.get("day") or 1)
-                )
-                yield Period(day, "daily" if parts.get("day") else "monthly")
+def _spans(name: str) -> Iterator[Period]:
+    """Every date in the name, in whichever form: one may be the period and another the day of the export."""
+    for form in FORMS:
+        for match in re.finditer(form, name):
+            with suppress(ValueError):  # such as a thirteenth month
+                yield _span(match.groupdict())
+                name = name[: match.start()] + "#" * len(match[0]) + name[match.end() :]
+
+
+def _span(parts: dict[str, str]) -> Period:
+    if "week" in parts:
+        return Period.parse(f"{parts['year']}-W{parts['week']}")
+    if "quarter" in parts:
+        return Period.parse(f"{parts['year']}-Q{parts['quarter']}")
+    day = date(int(parts["year"]), MONTHS.get(parts["month"]) or int(parts["month"]), int(parts.get("day") or 1))
+    return Period(day, "daily" if parts.get("day") else "monthly")

@@ -2,19 +2,34 @@
 
 from collections.abc import Iterator
 
+from reportgen.analysis.outcome_column import never_has_outcomes, without_outcomes
 from reportgen.analysis.performance import Performance
 from reportgen.analysis.study import Study
 from reportgen.errors import Problem, quoted
 from reportgen.sources.files import find_files
+from reportgen.sources.maturity import AWAITING
 from reportgen.starter.sentinels import suspects
 
 
 def doubts(study: Study) -> Iterator[Problem]:
     yield from _identical_files(study)
     yield from _repeated_ids(study)
-    for one in study.everything:
+    yield from _absent_outcomes(study)
+    for one in study.wholes:
         yield from _codes(one, tuple(study.config.models[one.model].sentinels))
-        yield from _about_model(one, study.config.policy.min_events)
+        if one.rows or AWAITING not in study.datasets[one.dataset].models[one.model].excluded:
+            yield from _about_model(one, study.config.policy.min_events)
+
+
+def _absent_outcomes(study: Study) -> Iterator[Problem]:
+    """It is normal for the newest file, and for those within a stated horizon."""
+    outcome = study.config.outcome
+    for name, counted in study.datasets.items():
+        files, everywhere = len(without_outcomes(counted)), never_has_outcomes(counted)
+        if everywhere or (files > 1 and outcome.horizon_months is None):
+            what = f"has no column {quoted(outcome.column)} in {'any' if everywhere else files} of its files."
+            mend = "Their performance is not assessed. If they hold outcomes, check the column's name."
+            yield Problem(f"dataset {quoted(name)}", what, mend)
 
 
 def _identical_files(study: Study) -> Iterator[Problem]:
@@ -29,7 +44,8 @@ def _identical_files(study: Study) -> Iterator[Problem]:
             key, here = (reading.sha256, name if reading.path in joined else settings), (name, str(reading.path))
             dataset, path = first.setdefault(key, here)
             if (dataset, path) != here:
-                harm = "Its rows count twice" if dataset == name else "Comparing the two shows nothing"
+                twice = "An old file may have come again" if reading.period else "Its rows count twice"
+                harm = twice if dataset == name else "Comparing the two shows nothing"
                 what = f"is identical to {path} in dataset {quoted(dataset)}."
                 yield Problem(f"{reading.path} in dataset {quoted(name)}", what, f"{harm}: check the paths.")
 

@@ -30,16 +30,27 @@ class Inspection:
 def inspect(file: Path) -> Inspection:
     """Raises only if the config itself is wrong, since nothing else can then be looked at."""
     config = pipeline.configured(file)
-    datasets, problems = dict[str, Counted](), list[Problem]()
-    for name in config.datasets:
-        with _noting(problems):
-            datasets[name] = count_dataset(config, name)
+    problems = list[Problem]()
+    study = _opened(config, problems)
     _check_brand(config, problems)
-    study = Study(config, Census(datasets))
     if not problems:
         with _noting(problems), blaming_overrides(config.brand.templates):
             _try_own_text(study)
-    return Inspection(datasets, tuple(doubts(study)), tuple(dict.fromkeys(problems)))
+    return Inspection(study.datasets, tuple(doubts(study)), tuple(dict.fromkeys(problems)))
+
+
+def _opened(config: Config, problems: list[Problem]) -> Study:
+    """As a build opens it; failing that, with the datasets that can be read one by one."""
+    with _noting(problems):
+        study = pipeline.counted(config)
+        with _noting(problems):
+            _ = study.period, study.baseline_cohort  # each refuses periods that the data lack
+        return study
+    datasets = {}
+    for name in config.datasets:
+        with _noting(problems):
+            datasets[name] = count_dataset(config, name)
+    return Study(config, Census(datasets))
 
 
 @contextmanager

@@ -104,3 +104,27 @@ def test_a_join_is_shown_and_its_file_may_be_shared(check, rows):
     assert {"dataset rows with a match: 295", "dataset rows with no match: 5"} <= lines
     assert {"matched ids that repeat in the dataset: 0", "ids that repeat in the joined file: 0"} <= lines
     assert "identical" not in done.stdout
+
+
+MONITORING = "report: monitoring\nperiod: month\n"
+
+
+@pytest.mark.parametrize(
+    ("more", "datasets", "message"),
+    [
+        ("baseline: {from: 2020-01, to: 2020-02}", "{a: a.csv}", "has no rows from 2020-01 to 2020-02"),
+        ("baseline: {folder: .}", "{a: a.csv}", "baseline.folder"),
+        ("features: [income]", "{a: a.csv}", 'has no column "income"'),
+    ],
+)
+def test_what_would_stop_a_monitoring_build(check, rows, more, datasets, message):
+    done = check(rows.assign(month="2025-01"), MONITORING + more, datasets)
+    assert done.exit_code == 2
+    assert message in done.stderr
+
+
+def test_an_outcome_column_that_only_the_baseline_has_draws_one_warning(check, rows):
+    rows.to_csv("b.csv", index=False)
+    done = check(rows.assign(month="2025-01").rename(columns={"default": "bad"}), MONITORING, "{b: b.csv, a: a.csv}")
+    assert (done.exit_code, done.stdout.count("warning")) == (0, 1)
+    assert 'has no column "default" in any of its files' in done.stdout
