@@ -1,6 +1,6 @@
 """All that a report needs to know of its baseline. It is small enough to store, as baseline.json."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,6 +12,7 @@ from reportgen.metrics.isotonic import IsotonicMap
 from reportgen.metrics.psi import binned, frozen_edges
 from reportgen.metrics.tally import Total
 from reportgen.sources.counted import Slice
+from reportgen.sources.levels import level_key
 
 
 @dataclass(frozen=True)
@@ -65,6 +66,11 @@ class Reference:
     @property
     def smaller_class(self) -> int:
         return round(min(self.events.rows, self.non_events.rows))
+
+    def levels(self, column: str, spelt_like: Iterable[str]) -> dict[str, Level]:
+        """A stored baseline may spell a segment's levels otherwise than today's data do."""
+        spelt = {level_key(level): level for level in spelt_like}
+        return {spelt.get(level_key(level), level): each for level, each in self.segments.get(column, {}).items()}
 
     @property
     def isotonic_map(self) -> IsotonicMap | None:

@@ -77,7 +77,7 @@ def _measured(moment: Moment, test: LevelTest) -> LevelTest:
     policy = moment.config.policy
     if too_little(test.own, policy):
         return test
-    before = moment.reference and moment.reference.segments.get(test.column, {}).get(test.level)
+    before = moment.reference and moment.reference.levels(test.column, [test.level]).get(test.level)
     if before and min(before.events.rows, before.non_events.rows) >= policy.min_events:
         yardstick, expected = "baseline", before.auc
     elif moment.config.use == "probability":

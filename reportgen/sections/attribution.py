@@ -49,7 +49,8 @@ class RateChange(Section[NoOptions]):
     def _moves(self, column: str) -> Iterator[LevelMove]:
         reference, one = self.study.reference, self.study.focus
         assert reference
-        before = {name: (each.events, each.non_events) for name, each in reference.segments.get(column, {}).items()}
+        levels = reference.levels(column, self.study.cohort.segments[column])
+        before = {name: (each.events, each.non_events) for name, each in levels.items()}
         now = {
             name: (each.tally.events.total, each.tally.non_events.total)
             for name, each in self.study.cohort.segments[column].items()
