@@ -13,6 +13,7 @@ from reportgen.sources.arrays import flags, floats, matches, nulled, text_array
 MISSING = ("", ".", "na", "n/a", "n.a.", "#n/a", "#na", "#nv", "<na>", "nan", "-nan", "null", "(null)", "#null!", r"\n")
 GROUP_MARKS = {",": ",", ".": ".", " ": " \u00a0\u202f\u2009", "'": "'’"}
 OTHER_MARK = {".": ",", ",": "."}
+HEAD = 1000  # if most of these show one mark and none the other, the rest need only fit it
 
 
 @dataclass(frozen=True, eq=False)
@@ -89,8 +90,14 @@ def looks_grouped(text: pa.Array) -> bool:
 
 def mark_shown(text: pa.Array) -> str | None:
     """The decimal mark of most of the values that can be read only one way. 1.234 and 1,234 show nothing."""
-    point, comma = readings(text)
-    points, commas = (point & ~comma).sum(), (comma & ~point).sum()
+    points, commas = _votes(text[:HEAD])
+    if len(text) > HEAD and (min(points, commas) or max(points, commas) < HEAD // 2):
+        points, commas = _votes(text)
     if not (points or commas):
         return None
     return "." if points >= commas else ","
+
+
+def _votes(text: pa.Array) -> tuple[int, int]:
+    point, comma = readings(text)
+    return int((point & ~comma).sum()), int((comma & ~point).sum())
