@@ -41,6 +41,6 @@ def test_the_resolved_config_gives_the_same_results_again(config, tmp_path):
 def test_the_baseline_holds_auc_and_the_band_cutoffs(config, tmp_path):
     baseline = json.loads(
         reportgen.build(config, out=tmp_path / "out", formats="json").files["baseline.json"].read_bytes()
-    )
-    assert baseline["auc"] == pytest.approx(0.68)
-    assert baseline["band_cutoffs"] == fawcett().p[1::2].tolist()
+    )["baseline"]
+    assert baseline["metrics"]["auc"]["value"] == pytest.approx(0.68)
+    assert [band["cutoff"] for band in baseline["bands"]] == fawcett().p[1::2].tolist()

@@ -8,9 +8,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from reportgen.sections.registry import SECTIONS
+from reportgen.sections.registry import PRESETS, SECTIONS
 from tests.render.reading import built, words
 from tests.support.measuring import leaves, score
+from tests.support.months import MONITORING, monthly
 from tests.support.samples import fawcett, grouped, rows, simulated
 
 REQUIRED_OPTIONS = {"text": {"title": "Scope", "body": "The model ranks applications."}}
@@ -79,6 +80,22 @@ for case in ("no events", "constant score", "1 row", "no usable row", "inverted"
 for case in ("no events", "no usable row", "exactly 0 and 1"):
     HARD[f"full pack, only the assessed: {case}"] = full_pack({"before": USUAL, "now": ALONE[case][0]}, {})
 
+LATE = {"outcome": {"column": "y", "horizon_months": 12}, "as_of": "2025-06-30"}
+OTHER = simulated(2)
+THROUGH_TIME = {
+    "one period": ({"before": USUAL, "now": monthly(OTHER)}, {}),
+    "all waiting": ({"before": USUAL, "now": monthly(OTHER, None, USUAL)}, LATE),
+    "all waiting, no baseline": ({"now": monthly(OTHER, USUAL)}, LATE),
+    "no baseline": ({"now": monthly(OTHER, USUAL[:1], USUAL.assign(y=np.nan))}, {}),
+    "a month with no events": ({"before": USUAL, "now": monthly(OTHER, USUAL.assign(y=0))}, {}),
+    "a month with no scores": ({"before": USUAL, "now": monthly(OTHER, USUAL.assign(p=np.nan))}, {}),
+    "a score": ({"before": USUAL, "now": monthly(OTHER, USUAL.assign(y=np.nan))}, {"models": score("non_event")}),
+    "60 months": (
+        {"now": monthly(*(simulated(seed, 40, digits=1) for seed in range(60)))},
+        {"baseline": {"from": "2025-01", "to": "2025-12"}, "period": {"column": "month", "window": 6}},
+    ),
+}
+
 FAULTS = {
     "a missing value": r"\b(?:nan|NaN|None(?! of)|inf|Infinity|Undefined)\b",
     "a negative zero": r"[-−]0(?:\.0+)?(?![.,]?\d)(?![A-F-])",
@@ -107,8 +124,19 @@ def test_the_search_for_faults_finds_them(text):
 
 @pytest.mark.parametrize("case", HARD)
 def test_every_section_copes(case, tmp_path, caplog, capfd):
-    data, settings = HARD[case]
-    sections = [{name: REQUIRED_OPTIONS[name]} if name in REQUIRED_OPTIONS else name for name in SECTIONS]
+    assert_copes(list(SECTIONS), *HARD[case], tmp_path, caplog, capfd)
+
+
+@pytest.mark.parametrize("case", THROUGH_TIME)
+def test_the_monitoring_preset_copes(case, tmp_path, caplog, capfd):
+    frames, settings = THROUGH_TIME[case]
+    data = {name: furnished(frame) for name, frame in frames.items()}
+    settings = MONITORING | {"grade": "grade", "segments": ["level"], "features": ["q", "level"]} | settings
+    assert_copes(PRESETS["monitoring"].split(), data, settings, tmp_path, caplog, capfd)
+
+
+def assert_copes(names, data, settings, tmp_path, caplog, capfd):
+    sections = [{name: REQUIRED_OPTIONS[name]} if name in REQUIRED_OPTIONS else name for name in names]
     with warnings.catch_warnings(record=True) as warned, caplog.at_level(logging.WARNING):
         warnings.simplefilter("always")
         report = built(tmp_path, data, "html,xlsx", sections=sections, words=WORDS, **settings)
@@ -116,7 +144,7 @@ def test_every_section_copes(case, tmp_path, caplog, capfd):
     assert [str(warning.message) for warning in warned] == []
     assert caplog.messages == []
     assert tuple(capfd.readouterr()) == ("", "")
-    for name in SECTIONS:
+    for name in names:
         heading = words(report.tree.find(f".//*[@id='{name}']//h2"))
         assert len(report.section(name)) > len(heading) + 20, f"{name} says nothing"
     reasons = [value for path, value in leaves(report.results).items() if path.endswith(".reason") and value]
