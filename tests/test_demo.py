@@ -16,7 +16,7 @@ def configs(tmp_path):
 
 
 def test_out_of_time_the_ranking_holds_and_brokers_raise_the_level(configs, tmp_path):
-    cards, campaign = (reportgen.evaluate(config) for config in configs)
+    cards, campaign = (reportgen.evaluate(config) for config in configs[:2])
     assert {
         check["id"]: (check["status"], check["slice"]) for check in cards["checks"] if check["status"] != "green"
     } == {
@@ -30,6 +30,21 @@ def test_out_of_time_the_ranking_holds_and_brokers_raise_the_level(configs, tmp_
     assert (sums["default"] / sums["pd"]).tolist() == pytest.approx([1, 2], rel=0.1)
     by_region = rows[rows.channel != "Broker"].groupby("region")[["default", "pd"]].sum()
     assert (by_region["default"] / by_region["pd"]).between(0.8, 1.25).all()
+
+
+def test_the_partner_channel_shows_in_the_mix_at_once_and_in_the_level_later(configs):
+    loans = reportgen.evaluate(configs[2])
+    assert {
+        check["id"]: (check["period"], check["slice"])
+        for check in loans["checks"]
+        if check["status"] in ("amber", "red")
+    } == {
+        "calibration_level": ("2026-08", None),
+        "segments": ("2026-08", "channel=Partner"),
+        "feature_psi": ("2026-11", "channel"),
+    }
+    periods = loans["datasets"]["applications"]["models"]["scorecard"]["periods"]
+    assert [name for name, each in periods.items() if not each["mature"]] == ["2026-09", "2026-10", "2026-11"]
 
 
 def test_an_edited_file_is_never_overwritten(configs, tmp_path):

@@ -45,7 +45,7 @@ def assert_demo_runs(site, folder):
     folder.mkdir()
     env = os.environ | {"PYTHONPATH": os.pathsep.join(paths)}
     run(sys.executable, "-S", site / "bin" / "reportgen", "demo", "examples", cwd=folder, env=env)
-    for name in ("card-default", "campaign-response"):
+    for name in ("card-default", "campaign-response", "loan-monitoring"):
         assert (folder / "examples" / "outputs" / name / "report.pdf").read_bytes().startswith(b"%PDF")
 
 

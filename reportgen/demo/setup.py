@@ -7,10 +7,11 @@ from reportgen.archive.folder import unwritable
 from reportgen.archive.manifest import sha256
 from reportgen.demo.campaign import campaign
 from reportgen.demo.cards import card_portfolio
+from reportgen.demo.loans import loan_months
 from reportgen.errors import OutputError, Problem
 
 SHIPPED = Path(__file__).parent / "configs"
-EXAMPLES = ("card-default.yaml", "campaign-response.yaml")
+EXAMPLES = ("card-default.yaml", "campaign-response.yaml", "loan-monitoring.yaml")
 RECORD = "data/.demo.json"  # the hash of each file as it was written, which tells an older demo's from a user's
 
 
@@ -36,6 +37,7 @@ def _configs() -> dict[str, bytes]:
 
 def _data() -> dict[str, bytes]:
     tables = {f"cards/{name}": table for name, table in card_portfolio().items()} | {"campaign": campaign()}
+    tables |= {f"loans/scores_{month}": table for month, table in loan_months().items()}
     return {f"data/{name}.csv": rows.to_csv(index=False, lineterminator="\n").encode() for name, rows in tables.items()}
 
 
