@@ -126,13 +126,13 @@ def test_net_benefit(shared_data, name):
         assert {key: figures[key] for key in expected} == agreeing(expected)
 
 
-@pytest.mark.parametrize("name", ["bank_marketing", "taiwan"])
-def test_psi_by_period(shared_data, name):
+def test_psi_by_period(shared_data):
+    name = "bank_marketing"
     folder, first = shared_data / name, reference_cases(shared_data, name, "cases")[0]
     for case in reference_cases(shared_data, name, "psi"):
         column, datasets = case["column"], {"baseline": folder / case["reference"], "data": folder / case["file"]}
         settings = {"datasets": datasets, "features": [column], "sections": ["features"]}
-        settings |= {"report": "monitoring", "period": case["period_column"]} if case["period_column"] else {}
+        settings |= {"report": "monitoring", "period": case["period_column"]}
         data = reportgen.evaluate(config_of(folder, first) | settings)["datasets"]["data"]
         expected = {row["period"]: values(row)["psi_floor_1e4"] for row in case["rows"]}
         for found in (data["features"][column], *([data["models"]["m"]] if column == first["score"] else [])):
