@@ -46,12 +46,12 @@ def test_a_changed_figure_makes_a_revision_that_lists_it(desk):
 
 
 def test_a_change_in_the_detail_or_the_config_makes_a_revision(desk):
-    desk.configure(segments=["region"])
+    desk.configure(segments=["region"], sections=["status", "segments"])
     desk.run()
     file = desk.folder / "live_04.csv"
     file.write_text(file.read_text().replace(",N\n", ",S\n", 50))
     assert desk.run().filed.entry.archive.reasons == ("figures",)
-    desk.configure(segments=["region"], title="Another title")
+    desk.configure(segments=["region"], sections=["status", "segments"], title="Another title")
     assert "config" in desk.run().filed.entry.archive.reasons
 
 
