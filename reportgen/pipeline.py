@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, TypeAlias
 
+from reportgen import workshop
 from reportgen.analysis.opening import open_study
 from reportgen.analysis.stored import BASELINE, as_stored
 from reportgen.analysis.study import History, Study
@@ -74,8 +75,8 @@ def build(
     wanted, settings = _formats(formats), configured(config, datasets)
     folder = Path(out) if out is not None else settings.output / settings.name
     check_target(folder, [*(FORMATS[name] for name in wanted), FORMATS["json"], RESOLVED, BASELINE, MANIFEST])
-    if "pdf" in wanted:
-        weasyprint()  # say that Pango is missing before the data are read, not after
+    if "pdf" in wanted and not workshop.is_open():
+        weasyprint()  # say that Pango is missing before the data are read, unless another process is loading it
     progress("sources")
     study = counted(settings, datasets, period)
     with blaming_overrides(settings.brand.templates):
@@ -110,6 +111,9 @@ def figures(report: Report) -> dict[str, bytes]:
 
 def rendered(report: Report, formats: Iterable[str], progress: Progress) -> dict[str, bytes]:
     """Every file of the folder, in memory."""
+    if "pdf" in formats:
+        progress("render pages")
+        report.start_pdf()
     files = figures(report) | {RESOLVED: as_json(resolved(report.study.config))}
     for name, make in {"html": report.html, "xlsx": report.xlsx}.items():
         if name in formats:

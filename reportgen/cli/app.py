@@ -2,6 +2,7 @@
 
 import gc
 import io
+import os
 import sys
 from typing import Annotated
 
@@ -40,8 +41,13 @@ def _options(
 
 
 def main() -> None:
+    # Our sums are short of memory bandwidth, not of threads, and idle BLAS threads would spin on the renderer's core.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):  # a narrow locale, as under cron, must not stop a command
             stream.reconfigure(errors="backslashreplace")
     gc.set_threshold(200_000, 20, 20)  # page layout makes millions of objects that all stay alive
-    app(prog_name="reportgen")
+    try:
+        app(prog_name="reportgen")
+    finally:
+        gc.freeze()  # spares the collection at exit

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from reportgen.cli.terminal import errors_as_exit_status, short, show_built, stages
+from reportgen.cli.terminal import errors_as_exit_status, second_process, short, show_built, stages
 
 STATUS_REACHED = 3
 
@@ -31,7 +31,7 @@ def build(
     fail_on: FailOn = None,
 ) -> None:
     """Build the report that a config describes."""
-    with errors_as_exit_status(), stages() as progress:
+    with errors_as_exit_status(), second_process(formats), stages() as progress:
         from reportgen import pipeline
         from reportgen.starter.doubts import doubts
 
@@ -48,7 +48,7 @@ def demo(
     folder: Annotated[Path, typer.Argument(metavar="[DIR]", help="Where to put it.")] = Path("reportgen-demo"),
 ) -> None:
     """Write example configs and synthetic data into a folder, and build them."""
-    with errors_as_exit_status():
+    with errors_as_exit_status(), second_process("pdf"):
         from reportgen import pipeline
         from reportgen.demo.setup import write_examples
 

@@ -20,7 +20,8 @@ STAGES = {
     "config": "Reading the config",
     "sources": "Reading the data",
     "metrics": "Computing the figures",
-    "render html": "Drawing the charts and writing the HTML",
+    "render pages": "Drawing the charts",
+    "render html": "Writing the HTML",
     "render xlsx": "Writing the workbook",
     "render pdf": "Setting the PDF",
     "archive": "Saving the folder",
@@ -52,6 +53,20 @@ def stages() -> Iterator[Callable[[str], None]]:
 
         yield start
         finish()
+
+
+@contextmanager
+def second_process(formats: str) -> Iterator[None]:
+    """Enter it before anything heavy is imported, so that both processes load their libraries at once."""
+    from reportgen import workshop
+
+    asked = formats.lower()
+    jobs = {"prepare_pages": "pdf" in asked or "html" in asked, "prepare_pdf": "pdf" in asked}
+    with workshop.opened(*(f"reportgen.render.jobs:{name}" for name, is_needed in jobs.items() if is_needed)):
+        from reportgen.render.compiled import COMPILED
+
+        COMPILED.keep_between_runs()
+        yield
 
 
 @contextmanager

@@ -1,6 +1,6 @@
 """Render the sections, and collect the figures and tables that they show."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -51,9 +51,20 @@ class Document:
             number = sum(part.number is not None for part in self.parts) + 1
             self.parts.append(Part(section, anchor, number if section.is_numbered else None))
         self._current = self.parts[0]
+        self._is_rendered = False
+        self._watchers: list[Callable[[Chart], None]] = []
+
+    def watch_charts(self, watcher: Callable[[Chart], None]) -> None:
+        """Hand over each chart as soon as it is complete, so that it can be drawn while the rest is rendered."""
+        for chart in self.charts:
+            watcher(chart)
+        self._watchers.append(watcher)
 
     def render(self, env: jinja2.Environment) -> None:
         """Unnumbered sections go last, since a summary quotes the others."""
+        if self._is_rendered:
+            return
+        self._is_rendered = True
         for part in sorted(self.parts, key=lambda part: part.number is None):
             self._current = part
             values = {"section": part.section, "part": part, "options": part.section.options}
@@ -72,6 +83,8 @@ class Document:
 
     def add_figure(self, chart: Chart, headline: Markup) -> Figure:
         self.charts.append(chart)
+        for watcher in self._watchers:
+            watcher(chart)
         number = self._next(len(part.figures) for part in self.parts if part.number)
         self._current.figures.append(Figure(number, headline, CHART_SLOT.format(len(self.charts) - 1)))
         return self._current.figures[-1]

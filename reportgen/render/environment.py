@@ -9,6 +9,7 @@ from reportgen.config.schema import Config
 from reportgen.figures.chart import Axis, Chart
 from reportgen.metrics.estimate import Estimate
 from reportgen.render import numbers
+from reportgen.render.compiled import COMPILED
 from reportgen.render.filters import template_filters
 from reportgen.render.fitting import fit, is_breakable
 from reportgen.render.overrides import TEMPLATES, checked
@@ -31,6 +32,7 @@ def environment(config: Config) -> jinja2.Environment:
     own = [jinja2.FileSystemLoader(checked(folder), "utf-8-sig") for folder in (config.brand.templates,) if folder]
     env = jinja2.Environment(
         loader=jinja2.ChoiceLoader([*own, built_in, jinja2.PrefixLoader({"default": built_in})]),
+        bytecode_cache=COMPILED,
         autoescape=True,
         undefined=jinja2.StrictUndefined,
         extensions=["jinja2.ext.do"],

@@ -4,17 +4,16 @@ import base64
 import io
 import string
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
-
-from fontTools import subset
-from fontTools.ttLib import TTFont
 
 from reportgen.config.presentation import FONT_SUFFIXES, Brand
 from reportgen.errors import ConfigError, Problem, SetupError, did_you_mean, quoted
 from reportgen.render.overrides import TEMPLATES
 
 BUNDLED, OWN = "Report Text", "Report Brand"
-ALWAYS = string.printable + "\u00a0–•…◦‐"  # what CSS itself may print: page numbers, leaders, bullets
+# What CSS itself may print, and what most reports need, so that one subset serves them and can be made in advance.
+COMMON = string.printable + "\u00a0\u2002–•…◦‐·‘’“”−×½²βρχ€£"
 
 
 @dataclass(frozen=True)
@@ -31,29 +30,43 @@ class Embedded:
     uri: str
 
 
-def faces(brand: Brand) -> tuple[Face, ...]:
-    """The brand's faces, then the bundled ones, which supply any character that the brand's lack."""
+def bundled() -> tuple[Face, ...]:
     folder = TEMPLATES / "fonts"
-    bundled = (
+    return (
         Face(BUNDLED, folder / "SourceSans3-Regular.ttf"),
         Face(BUNDLED, folder / "SourceSans3-Semibold.ttf", 600),
         Face(BUNDLED, folder / "SourceSans3-It.ttf", style="italic"),
     )
+
+
+def faces(brand: Brand) -> tuple[Face, ...]:
+    """The brand's faces, then the bundled ones, which supply any character that the brand's lack."""
     if brand.font is None:
-        return bundled
+        return bundled()
     regular, bold = (Path(brand.font), None) if brand.font.lower().endswith(FONT_SUFFIXES) else _installed(brand.font)
     own = [
         Face(OWN, _checked(file), weight) for file, weight in ((regular, 400), (brand.font_bold or bold, 600)) if file
     ]
-    return (*own, *bundled)
+    return (*own, *bundled())
 
 
 def stack(used: tuple[Face, ...]) -> str:
     return ", ".join([*(f"'{family}'" for family in dict.fromkeys(face.family for face in used)), "sans-serif"])
 
 
+def with_common(text: str) -> str:
+    return "".join(sorted(set(text + COMMON)))
+
+
 def embedded(face: Face, text: str, kerned: bool = True) -> Embedded:
+    return (_kept_subset if face.family == BUNDLED else _subset)(face, text, kerned)
+
+
+def _subset(face: Face, text: str, kerned: bool) -> Embedded:
     """Cutting down the kerning is most of the cost."""
+    from fontTools import subset
+    from fontTools.ttLib import TTFont
+
     options = subset.Options(layout_features=["kern", "tnum", "lnum", "ccmp", "mark"], hinting=False)
     options.drop_tables += ["FFTM", "BASE", "meta", *(() if kerned else ("GPOS", "GSUB", "GDEF"))]
     options.name_IDs = [0, 1, 2, 3, 4, 5, 6, 13, 14]  # with the copyright and licence notices
@@ -67,7 +80,12 @@ def embedded(face: Face, text: str, kerned: bool = True) -> Embedded:
     return Embedded(face, "data:font/woff;base64," + base64.b64encode(out.getvalue()).decode())
 
 
+_kept_subset = lru_cache(16)(_subset)
+
+
 def _checked(file: Path) -> Path:
+    from fontTools.ttLib import TTFont
+
     try:
         with TTFont(file, lazy=True) as font:
             readable = bool(font.getBestCmap())

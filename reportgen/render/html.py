@@ -2,47 +2,44 @@
 
 import html
 import re
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
 from functools import cached_property
 
 import jinja2
 
 from reportgen.config.schema import Config
-from reportgen.figures.drawing import svg
+from reportgen.figures.chart import Chart
 from reportgen.figures.theme import Theme
 from reportgen.render import fonts
 from reportgen.render.document import CHART_SLOT, Document
+from reportgen.render.jobs import drawn
 from reportgen.render.logo import data_uri, logo_uri
+from reportgen.workshop import job
 
 TEXT_WIDTH = {"A4": 174.0, "Letter": 179.9}  # millimetres between the margins of css/print.css
 FONT_SLOT = "\ue000fonts\ue001"
 _CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
 
 
-@dataclass(frozen=True)
 class Page:
     """The report as one self-contained file."""
 
-    env: jinja2.Environment
-    config: Config
-    document: Document
+    def __init__(self, env: jinja2.Environment, config: Config, document: Document) -> None:
+        self.env, self.config, self.document = env, config, document
+        self._faces = fonts.faces(config.brand)
+        self._regular = [face for face in self._faces if (face.weight, face.style) == (400, "normal")]
+        brand, files = config.brand, tuple(face.file for face in self._regular)
+        self.theme = Theme(brand.primary, brand.accent, files, TEXT_WIDTH[brand.page], config.language)
+        self._drawings: list[Callable[[], str]] = []
+        document.watch_charts(self._draw)
+        document.render(env)
 
-    @cached_property
-    def _faces(self) -> tuple[fonts.Face, ...]:
-        return fonts.faces(self.config.brand)
-
-    @cached_property
-    def theme(self) -> Theme:
-        brand, files = self.config.brand, tuple(face.file for face in self._regular)
-        return Theme(brand.primary, brand.accent, files, TEXT_WIDTH[brand.page], self.config.language)
-
-    @property
-    def _regular(self) -> list[fonts.Face]:
-        return [face for face in self._faces if (face.weight, face.style) == (400, "normal")]
+    def _draw(self, chart: Chart) -> None:
+        self._drawings.append(job(drawn, chart, self.theme, fonts.stack(self._faces)))
 
     @cached_property
     def _charts(self) -> list[str]:
-        return [svg(chart, self.theme, fonts.stack(self._faces)) for chart in self.document.charts]
+        return [drawing() for drawing in self._drawings]
 
     @cached_property
     def _chart_text(self) -> str:
@@ -54,25 +51,28 @@ class Page:
         values = {"theme": self.theme, "font_stack": fonts.stack(self._faces), "font_slot": FONT_SLOT}
         page = self.env.get_template("layout.html").render(values, logo=logo and logo_uri(logo))
         page = _CONTROLS.sub(" ", page)
-        text = "".join(set(html.unescape(page) + self._chart_text + fonts.ALWAYS))
+        text = fonts.with_common(re.sub("[\ue000\ue001]", "", html.unescape(page)) + self._chart_text)
         used = [face for face in self._faces if face.style == "normal" or re.search("<em>|<i>|italic", page)]
-        return page.replace(FONT_SLOT, self._font_rules(used, text + text.upper()), 1)
+        subsets = [job(fonts.embedded, face, text) for face in used]
+        return page.replace(FONT_SLOT, self._font_rules([subset() for subset in subsets]), 1)
 
+    @cached_property
     def for_print(self) -> str:
         """WeasyPrint sets the text of an SVG image in the page's fonts."""
         return self._filled(self._charts)
 
+    @property
     def for_screen(self) -> str:
         """A browser does not, so each chart carries the few characters that it needs."""
-        rules = self._font_rules(self._regular, self._chart_text, kerned=False) if self._charts else ""
+        faces, text = self._regular if self._charts else [], "".join(sorted(set(self._chart_text)))
+        rules = self._font_rules([fonts.embedded(face, text, kerned=False) for face in faces])
         return self._filled([chart.replace("</style>", rules + "</style>", 1) for chart in self._charts])
 
     def _filled(self, charts: list[str]) -> str:
-        slots = 'src="' + CHART_SLOT.format(r"(\d+)")
-        return re.sub(
-            slots, lambda n: 'src="' + data_uri("image/svg+xml", charts[int(n[1])].encode()), self._with_fonts
-        )
+        def image(slot: re.Match[str]) -> str:
+            return 'src="' + data_uri("image/svg+xml", charts[int(slot[1])].encode())
 
-    def _font_rules(self, faces: list[fonts.Face], text: str, kerned: bool = True) -> str:
-        embedded = [fonts.embedded(face, text, kerned) for face in faces]
-        return self.env.get_template("css/fonts.css").render(fonts=embedded)
+        return re.sub('src="' + CHART_SLOT.format(r"(\d+)"), image, self._with_fonts)
+
+    def _font_rules(self, subsets: Sequence[fonts.Embedded]) -> str:
+        return self.env.get_template("css/fonts.css").render(fonts=subsets)

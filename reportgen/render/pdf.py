@@ -20,6 +20,8 @@ PANGO = {
     "linux": "sudo apt-get install libpango-1.0-0 libpangoft2-1.0-0 libharfbuzz-subset0 (Debian, Ubuntu), or "
     "sudo dnf install pango (Fedora, RHEL)",
 }
+ARCHIVAL = {"pdf_variant": "pdf/a-3a"}
+_AHEAD: dict[str, Any] = {}
 _LOCK = threading.Lock()  # the log that is caught below is global
 
 
@@ -56,25 +58,40 @@ def export(
         _uninterpolated(document, pdf)
         add_fields(document, pdf, fields or {})
 
-    return _written(page, customised, pdf_variant="pdf/a-3a", attachments=files, finisher=finish)
+    document = _AHEAD.pop(page, None) or _laid_out(page, customised, **ARCHIVAL)
+    with _guarded(customised):
+        return bytes(document.write_pdf(attachments=files, finisher=finish, **ARCHIVAL))
+
+
+def lay_out_ahead(page: str, customised: bool) -> None:
+    """The slow half of `export`, which needs no attachment."""
+    _AHEAD.clear()
+    _AHEAD[page] = _laid_out(page, customised, **ARCHIVAL)
 
 
 def plain_pdf(page: str) -> bytes:
     """A PDF to be placed inside another."""
-    return _written(page, True, finisher=_uninterpolated)
+    document = _laid_out(page, True)
+    with _guarded(True):
+        return bytes(document.write_pdf(finisher=_uninterpolated))
 
 
-def _written(page: str, customised: bool, **options: object) -> bytes:
+def _laid_out(page: str, customised: bool, **options: object) -> Any:
     library = weasyprint()
     fetcher = library.urls.URLFetcher(allowed_protocols={"data"}, fail_on_errors=True)
+    with _guarded(customised):
+        return library.HTML(string=page, url_fetcher=fetcher).render(**options)
+
+
+@contextlib.contextmanager
+def _guarded(customised: bool) -> Iterator[None]:
     with _LOCK, _complaints() as complaints:
         try:
-            pdf: bytes = library.HTML(string=page, url_fetcher=fetcher).write_pdf(**options)
-        except library.urls.FatalURLFetchingError as error:
+            yield
+        except weasyprint().urls.FatalURLFetchingError as error:
             what = f"{quoted(error, 200)}, but rendering fetches nothing."
             raise ConfigError(Problem("brand.templates", what, "Embed the file as a data: URI.")) from None
     _refuse(complaints, customised)
-    return pdf
 
 
 def _uninterpolated(document: Any, pdf: Any) -> None:

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import jinja2
 from markupsafe import Markup
@@ -12,12 +12,12 @@ from reportgen.checks.verdict import Verdict
 from reportgen.render.document import Document
 from reportgen.render.edition import Edition
 from reportgen.render.environment import environment, load_libraries
+from reportgen.render.html import Page
+from reportgen.render.pdf import export, lay_out_ahead
 from reportgen.render.results import Prose, results_tree
 from reportgen.render.tables import plain
 from reportgen.sections.base import Section
-
-if TYPE_CHECKING:
-    from reportgen.render.html import Page
+from reportgen.workshop import job
 
 
 class Report:
@@ -42,20 +42,22 @@ class Report:
         return self._document
 
     @cached_property
-    def page(self) -> "Page":
-        from reportgen.render.html import Page  # matplotlib is slow to load, and JSON does not need it
-
-        return Page(self.env, self.study.config, self.document)
+    def page(self) -> Page:
+        return Page(self.env, self.study.config, self._document)
 
     def html(self) -> bytes:
-        return self.page.for_screen().encode()
+        return self.page.for_screen.encode()
+
+    @property
+    def _is_customised(self) -> bool:
+        return bool(self.study.config.brand.templates or self.study.config.brand.logo)
+
+    def start_pdf(self) -> None:
+        """Have the pages laid out in the workshop, while the files that the PDF vouches for are made here."""
+        job(lay_out_ahead, self.page.for_print, self._is_customised)
 
     def pdf(self, attachments: Mapping[str, bytes], fields: Mapping[str, str]) -> bytes:
-        from reportgen.render.pdf import export
-
-        brand = self.study.config.brand
-        customised = bool(brand.templates or brand.logo)
-        return export(self.page.for_print(), self.edition.created, attachments, customised, fields)
+        return job(export, self.page.for_print, self.edition.created, attachments, self._is_customised, fields)()
 
     def xlsx(self) -> bytes:
         from reportgen.render.workbook import workbook

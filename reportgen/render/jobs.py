@@ -1,0 +1,27 @@
+"""Jobs for the workshop. Each imports its library itself, so that the process that only asks for it need not."""
+
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from reportgen.figures.chart import Chart
+    from reportgen.figures.theme import Theme
+
+
+def drawn(chart: "Chart", theme: "Theme", font_stack: str) -> str:
+    from reportgen.figures.drawing import svg
+
+    return svg(chart, theme, font_stack)
+
+
+def prepare_pages() -> None:
+    import reportgen.figures.drawing  # noqa: F401
+    from reportgen.render import fonts
+
+    for face in fonts.bundled()[:2]:
+        fonts.embedded(face, fonts.with_common(""))
+
+
+def prepare_pdf() -> None:
+    from reportgen.render.pdf import weasyprint
+
+    weasyprint()

@@ -1,0 +1,73 @@
+"""A second process that loads the renderer while this one reads the data, and then draws and sets the pages.
+
+Only the command line opens it. Without it, every job simply runs here, when its result is asked for.
+"""
+
+import contextlib
+import gc
+import importlib
+import multiprocessing
+import os
+import signal
+import sys
+import threading
+from collections.abc import Callable, Iterator
+from concurrent.futures import ProcessPoolExecutor
+from functools import cache, partial
+from typing import Any, TypeVar
+
+T = TypeVar("T")
+
+_pool: ProcessPoolExecutor | None = None
+
+
+@contextlib.contextmanager
+def opened(*warm_up: str) -> Iterator[None]:
+    """`warm_up` names functions, as module:name, to run there first. Open it before any thread starts."""
+    global _pool
+    with contextlib.suppress(OSError, NotImplementedError):  # some sandboxes have no semaphores
+        if warm_up and _cores() > 1:
+            method = "fork" if sys.platform == "linux" and threading.active_count() == 1 else "spawn"
+            pool = ProcessPoolExecutor(1, multiprocessing.get_context(method), _serve)
+            for name in warm_up:
+                pool.submit(_call, name)  # a failure shows again, and is reported, in the job that needs it
+            _pool = pool
+    try:
+        yield
+    finally:
+        if _pool:
+            for process in multiprocessing.active_children():
+                process.kill()
+            _pool.shutdown(cancel_futures=True)
+        _pool = None
+
+
+def is_open() -> bool:
+    return _pool is not None
+
+
+def job(function: Callable[..., T], *arguments: Any) -> Callable[[], T]:
+    """Start a job, and return the function that gives its result. Jobs run in the order given."""
+    return _pool.submit(function, *arguments).result if _pool else cache(partial(function, *arguments))
+
+
+def _cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def _call(name: str) -> None:
+    module, function = name.split(":")
+    getattr(importlib.import_module(module), function)()
+
+
+def _serve() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    gc.set_threshold(2_000_000, 20, 20)  # page layout makes millions of objects that all stay alive
+    threading.Thread(target=_leave_with_parent, daemon=True).start()
+
+
+def _leave_with_parent() -> None:
+    """A parent that is killed cannot ask it to stop."""
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        os._exit(1)
