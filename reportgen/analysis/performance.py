@@ -147,7 +147,7 @@ class Performance:
 
     @cached_property
     def ks_cutoff(self) -> Estimate:
-        return self._ranked(lambda: Estimate(self.tally.scores[ranking.first_maximum(ranking.separation(self.tally))]))
+        return self._ranked(lambda: Estimate(ranking.ks_cutoff(self.tally)))
 
     @cached_property
     def average_precision(self) -> Estimate:

@@ -16,6 +16,7 @@ from reportgen.errors import DataError, Problem
 from reportgen.metrics.decay import Fall
 from reportgen.metrics.distribution import Distribution
 from reportgen.metrics.psi import Psi
+from reportgen.metrics.rounding import Rounding
 from reportgen.sources.counted import Census, Counted, Slice
 
 
@@ -58,6 +59,9 @@ class Study:
 
     def performance(self, dataset: str, model: str) -> Performance:
         return next(one for one in self.wholes if (one.dataset, one.model) == (dataset, model))
+
+    def rounding(self, one: Performance) -> Rounding | None:
+        return Rounding.of(one.tally, self.datasets[one.dataset].models[one.model].digits)
 
     @cached_property
     def timeline(self) -> Timeline:

@@ -33,6 +33,7 @@ def f_beta(tp: Any, fp: Any, fn: Any, beta: float) -> Any:
 
 def best_f_cutoff(tally: Tally, beta: float) -> float:
     """The strictest score with the highest F-beta. Needs events."""
+    tally = tally.corners
     values = f_beta(tally.caught, tally.false_alarms, tally.caught[-1] - tally.caught, beta)
     return float(tally.scores[first_maximum(values)])
 

@@ -7,7 +7,7 @@ import numpy as np
 from reportgen.metrics.bootstrap import Resamples
 from reportgen.metrics.gains import gain_values
 from reportgen.metrics.ranking import TIE, first_maximum, separation
-from reportgen.metrics.tally import Floats, Mass, Tally, run_starts
+from reportgen.metrics.tally import LARGE, Floats, Mass, Tally, run_starts
 
 POINTS = 300
 BAND_POINTS = 50
@@ -51,6 +51,7 @@ class Histogram:
 
 def curves(tally: Tally) -> Curves:
     """Needs both classes. Between two kept points, each rate moves by less than 2/POINTS or in one straight step."""
+    tally = tally.corners
     tpr, fpr = tally.caught / tally.caught[-1], tally.false_alarms / tally.false_alarms[-1]
     steps = run_starts(np.floor((tpr + fpr) / 2 * POINTS))
     before_jumps = steps[(steps > 0) & ((tpr + fpr)[steps] - (tpr + fpr)[steps - 1] > 1 / POINTS)] - 1
@@ -79,7 +80,7 @@ def median_score(tally: Tally, side: Mass) -> float | None:
 
 def histogram(tally: Tally, bins: int = 40) -> Histogram:
     """A bin for each score if there are few; otherwise equal bins over all but the outer 0.5% of each class."""
-    tally = tally if not tally.higher_is_event else tally[::-1]
+    tally = tally.coarsened(LARGE)[:: -1 if tally.higher_is_event else 1]
     scores, sides = tally.scores, (tally.events, tally.non_events)
     if is_discrete := len(tally) <= 12:
         edges, centres, index = scores, scores, np.arange(len(tally))

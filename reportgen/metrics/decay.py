@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass
 
 from reportgen.metrics.estimate import Estimate, Undefined, upper_tail, z_score
-from reportgen.metrics.ranking import placements
+from reportgen.metrics.ranking import event_placements
 from reportgen.metrics.tally import Floats, Tally
 
 
@@ -43,4 +43,4 @@ def implied_auc(tally: Tally, rates: Floats | None = None) -> Estimate:
     implied = Tally(tally.scores, everyone.reweighted(rates), everyone.reweighted(1 - rates))
     if not implied.has_both_classes:
         return Estimate.undefined(Undefined.NO_VARIANCE)
-    return Estimate.normal(float(implied.events.weight @ placements(implied)[0]) / implied.events.total.weight, 0.0)
+    return Estimate.normal(float(implied.events.weight @ event_placements(implied)) / implied.events.total.weight, 0.0)

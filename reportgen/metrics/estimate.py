@@ -1,9 +1,12 @@
 """A figure with its 95% interval, or the reason why there is none."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from enum import StrEnum
 from typing import Self
+
+import numpy as np
 
 from reportgen.metrics.tally import Floats, Tally, Total
 
@@ -122,16 +125,33 @@ def rate(hits: Total, misses: Total, if_empty: Undefined = Undefined.NO_ROWS) ->
     return Estimate(share, max(low, 0.0), min(high, 1.0), math.sqrt(variance))
 
 
-def mean_over_rows(tally: Tally, if_event: Floats, if_not: Floats) -> Estimate:
-    """The weighted mean of a non-negative quantity that depends on score and outcome, with a sandwich interval."""
+def mean_over_rows(tally: Tally, quantity: Callable[[Floats], tuple[Floats, Floats]]) -> Estimate:
+    """The weighted mean of a non-negative quantity, with a sandwich interval.
+
+    `quantity` gives its value at some scores for an event, and for a non-event.
+    """
     if not len(tally):
         return Estimate.undefined(Undefined.NO_ROWS)
-    total = tally.total.weight
-    mean = float(tally.events.weight @ if_event + tally.non_events.weight @ if_not) / total
+    weights, means, squares, first, second = np.array(
+        [_moments(piece, *quantity(piece.scores)) for piece in tally.pieces()]
+    ).T
+    mean = float(means[0] + weights @ (means - means[0]) / weights.sum())
     if tally.total.rows < 2:
         return Estimate(mean)
-    spread = tally.events.squares @ (if_event - mean) ** 2 + tally.non_events.squares @ (if_not - mean) ** 2
-    return Estimate.normal(mean, float(spread) / total**2, floor=0.0)
+    spread = (second + 2 * (means - mean) * first + (means - mean) ** 2 * squares).sum()
+    return Estimate.normal(mean, float(spread / weights.sum() ** 2), floor=0.0)
+
+
+def _moments(piece: Tally, if_event: Floats, if_not: Floats) -> tuple[float, ...]:
+    """Taken about the piece's own mean, which loses no precision."""
+    events, others, whole = piece.events, piece.non_events, piece.total
+    mean = float(events.weight @ if_event + others.weight @ if_not) / whole.weight
+    above, below = if_event - mean, if_not - mean
+    first, second = (
+        events.squares @ above + others.squares @ below,
+        events.squares @ above**2 + others.squares @ below**2,
+    )
+    return whole.weight, mean, whole.squares, float(first), float(second)
 
 
 def holm(p_values: list[float]) -> list[float]:

@@ -20,8 +20,8 @@ class Stop:
 
 
 def gain_values(tally: Tally, depths: float | Floats) -> Floats:
-    flagged = tally.flagged
-    return _from_origin(np.asarray(depths) * flagged[-1], flagged, tally.caught) / float(tally.caught[-1])
+    flagged, caught = tally.corners.flagged, tally.corners.caught
+    return _from_origin(np.asarray(depths) * flagged[-1], flagged, caught) / float(caught[-1])
 
 
 def gain_at(tally: Tally, resamples: Resamples, depth: float) -> Estimate:
@@ -40,15 +40,16 @@ def break_even_point(tally: Tally, resamples: Resamples) -> Estimate:
 
 def depth_for(tally: Tally, resamples: Resamples, gain: float) -> Estimate:
     """The least share of the population that holds the given share of events."""
+    tally = tally.corners
     cell = _cell_reaching(tally, gain)
     unneeded = (tally.caught[cell] - gain * tally.caught[-1]) / tally.events.weight[cell]
-    value = (tally.flagged[cell] - unneeded * tally.everyone.weight[cell]) / tally.total.weight
+    value = (tally.flagged[cell] - unneeded * tally[cell : cell + 1].total.weight) / tally.total.weight
     return percentile_interval(min(float(value), 1.0), resamples.depth_for(gain), ceiling=1.0)
 
 
 def stop_reaching(tally: Tally, gain: float) -> Stop:
     """The strictest cut-off that holds at least the given share of events."""
-    return _stop(tally, _cell_reaching(tally, gain))
+    return _stop(tally.corners, _cell_reaching(tally.corners, gain))
 
 
 def stop_near(tally: Tally, depth: float) -> Stop:
@@ -70,10 +71,15 @@ def _cell_reaching(tally: Tally, gain: float) -> int:
 
 
 def _stop(tally: Tally, cell: int) -> Stop:
-    flagged = tally.flagged
-    share, gain = flagged[cell] / flagged[-1], tally.caught[cell] / tally.caught[-1]
+    share = tally.flagged[cell] / tally.flagged[-1]
+    gain = tally.events[: cell + 1].total.weight / tally.events.total.weight
     return Stop(float(tally.scores[cell]), float(share), float(gain))
 
 
 def _from_origin(at: Floats, x: Floats, y: Floats) -> Floats:
-    return np.where(at < x[0], at * y[0] / x[0], np.interp(at, x, y))
+    """Unlike numpy's interp, this does not touch every point."""
+    after = np.minimum(np.searchsorted(x, at), len(x) - 1)
+    x0, y0 = (np.where(after > 0, values[after - 1], 0.0) for values in (x, y))
+    return np.asarray(
+        np.where(at >= x[after], y[after], y0 + (y[after] - y0) * (at - x0) / np.maximum(x[after] - x0, 1e-300))
+    )

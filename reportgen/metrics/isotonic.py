@@ -1,7 +1,7 @@
 """Isotonic regression of the outcome on the score, and the decompositions that rest on it."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.optimize import isotonic_regression
@@ -9,7 +9,7 @@ from scipy.optimize import isotonic_regression
 from reportgen.metrics.estimate import Estimate
 from reportgen.metrics.tally import Floats, Integers, Tally, run_starts
 
-Measure = Callable[[Tally, Floats], Estimate]
+Measure = Callable[[Tally], Estimate]
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,18 +35,20 @@ class Decomposition:
 
 def isotonic_blocks(tally: Tally) -> Integers:
     """The first cell of each block of the best fit whose event rate never rises from the top down."""
-    weight = tally.everyone.weight
-    rates = tally.events.weight / weight
+    corners = tally.corners
+    weight = corners.everyone.weight
+    rates = corners.events.weight / weight
     starts = run_starts(rates)  # neighbours with one rate always share a block
     fit = isotonic_regression(rates[starts], weights=np.add.reduceat(weight, starts), increasing=False)
-    return np.asarray(starts[fit.blocks[:-1]])
+    blocks = starts[fit.blocks[:-1]]
+    return np.asarray(blocks if corners is tally else tally.corner_starts[blocks])
 
 
 def isotonic_map(tally: Tally, starts: Integers) -> IsotonicMap:
-    blocks = tally.pooled(starts)
+    events, others = (side.pooled(starts).weight for side in (tally.events, tally.non_events))
     cells = np.column_stack((starts, np.append(starts[1:], len(tally)) - 1)).ravel()
     scores, first = np.unique(tally.scores[cells], return_index=True)
-    return IsotonicMap(scores, np.repeat(blocks.events.weight / blocks.everyone.weight, 2)[first])
+    return IsotonicMap(scores, np.repeat(events / (events + others), 2)[first])
 
 
 def decompose(loss: Estimate, measure: Measure, blocks: Tally) -> Decomposition:
@@ -55,8 +57,8 @@ def decompose(loss: Estimate, measure: Measure, blocks: Tally) -> Decomposition:
     Miscalibration is what the best monotone recalibration would save on these rows; uncertainty is the loss of the
     constant forecast. The first two parts are fitted in sample, so they carry no interval.
     """
-    best = measure(blocks, blocks.events.weight / blocks.everyone.weight)
-    constant = measure(blocks, np.full(len(blocks), blocks.base_rate))
+    best = measure(replace(blocks, scores=blocks.events.weight / blocks.everyone.weight))
+    constant = measure(replace(blocks, scores=np.full(len(blocks), blocks.base_rate)))
     if loss.value is None or best.value is None or constant.value is None:
         return Decomposition(loss, loss, loss)
     return Decomposition(

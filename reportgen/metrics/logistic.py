@@ -1,16 +1,18 @@
 """The calibration intercept and slope (Cox 1958): logistic fits of the outcome on logit(p)."""
 
+import math
 from dataclasses import dataclass
+from functools import partial
+from typing import Any
 
 import numpy as np
 from scipy.special import expit, logit
 
 from reportgen.metrics.estimate import Estimate, Undefined, lacking
-from reportgen.metrics.tally import Floats, Tally
+from reportgen.metrics.tally import LARGE, Floats, Tally
 
 STEPS = 200
 LONGEST_STEP = 10.0  # in log-odds, at any row
-WARM_START_CELLS = 2000
 
 
 @dataclass(frozen=True)
@@ -29,8 +31,8 @@ class Line:
 
 def interior(tally: Tally) -> Tally:
     """Rows at exactly 0 or 1 have no logit, and are left out of these fits only."""
-    inside = (tally.scores > 0) & (tally.scores < 1)
-    return tally if inside.all() else tally[inside]
+    first, end = tally.cells_flagged_at(1.0), tally.cells_flagged_at(math.nextafter(0, 1))
+    return tally if (first, end) == (0, len(tally)) else tally[first:end]
 
 
 def calibration_intercept(tally: Tally) -> Estimate:
@@ -52,49 +54,56 @@ def calibration_line(tally: Tally) -> Line:
 def _unfittable(tally: Tally) -> Undefined | None:
     if logit(tally.scores[0]) == logit(tally.scores[-1]):
         return Undefined.CONSTANT_SCORE
-    events, others = np.flatnonzero(tally.events.weight), np.flatnonzero(tally.non_events.weight)
+    events, others = np.flatnonzero(tally.corners.events.weight), np.flatnonzero(tally.corners.non_events.weight)
     return Undefined.SEPARATED if events[-1] <= others[0] or others[-1] <= events[0] else None
 
 
 def _fit(tally: Tally, free_slope: bool) -> list[Estimate]:
     """Maximum likelihood with sandwich variances. A coarse tally gives the start, so a large one needs few steps."""
-    coefficients: Floats | None = np.array([logit(tally.base_rate), 0.0] if free_slope else [0.0])
+    start, coarse = np.array([logit(tally.base_rate), 0.0] if free_slope else [0.0]), tally.coarsened(LARGE)
     # Measured from the middle, since the equations of nearly constant probabilities are otherwise all rounding error.
-    centre = float(logit(tally.scores[np.searchsorted(tally.flagged, tally.total.weight / 2)])) if free_slope else 0.0
-    if len(tally) > 10 * WARM_START_CELLS and not _unfittable(coarse := tally.coarsened(WARM_START_CELLS)):
-        warm = _Likelihood(coarse, free_slope, centre).maximum(coefficients)
-        coefficients = coefficients if warm is None else warm
-    likelihood = _Likelihood(tally, free_slope, centre)
-    if (coefficients := likelihood.maximum(coefficients)) is None:
+    centre = (
+        float(logit(coarse.scores[np.searchsorted(coarse.flagged, coarse.total.weight / 2)])) if free_slope else 0.0
+    )
+    if (
+        coarse is not tally
+        and not _unfittable(coarse)
+        and (warm := _Likelihood(coarse, free_slope, centre).maximum(start))
+    ):
+        start = warm[0]
+    if (found := _Likelihood(tally, free_slope, centre).maximum(start)) is None:
         return [Estimate.undefined(Undefined.NO_FIT)] * 2
     back = np.array([[1.0, -centre], [0.0, 1.0]]) if free_slope else np.eye(1)
-    values, variances = back @ coefficients, (back @ likelihood.sandwich(coefficients) @ back.T).diagonal()
+    values, variances = back @ found[0], (back @ found[1] @ back.T).diagonal()
     return [Estimate.normal(value, variance) for value, variance in zip(values, variances, strict=True)]
 
 
 class _Likelihood:
     def __init__(self, tally: Tally, free_slope: bool, centre: float) -> None:
-        self.tally, self.x, self.free_slope = tally, logit(tally.scores) - centre, free_slope
+        self.tally, self.free_slope, self.centre = tally, free_slope, centre
+        self.ends = self.x(tally.scores[[0, -1]])
+        # Newton's next step would be about this one squared. Each further pass over a large tally is dear.
+        self.tolerance = 1e-6 if len(tally) > LARGE else 1e-11
 
-    def maximum(self, start: Floats | None) -> Floats | None:
-        """Newton's method; a step that would lower the likelihood is halved."""
-        at = np.array(start)
+    def maximum(self, at: Floats) -> tuple[Floats, Floats] | None:
+        """The coefficients and their sandwich covariance, by Newton's method. A step that goes too far is halved."""
+        last = math.inf
         for _ in range(STEPS):
-            fitted = expit(self.log_odds(at))
-            residuals = self.tally.events.weight - self.tally.everyone.weight * fitted
-            gradient = np.array([residuals.sum(), residuals @ self.x])[: len(at)]
+            gradient, information, meat = self.tally.summed(partial(self.sums, at=at))[:, : len(at), : len(at)]
             try:
-                step = np.linalg.solve(self.information(fitted), gradient)
+                bread = np.linalg.inv(information)
             except np.linalg.LinAlgError:
                 return None
-            size = np.abs(step[0] + (step[1] * self.x[[0, -1]] if self.free_slope else 0)).max()
+            step = bread @ gradient[0]
+            size = np.abs(step[0] + (step[1] * self.ends if self.free_slope else 0)).max()
             if not np.isfinite(size):
                 return None
-            if size < 1e-7:
-                return np.asarray(at + step)
+            if size < self.tolerance or last < 1e-7:
+                return at + step, bread @ meat @ bread
             if size > 0.5:
-                step = self.damped(at, step * min(1.0, max(LONGEST_STEP, 2 * np.abs(self.log_odds(at)).max()) / size))
-            at = at + step
+                reach = max(LONGEST_STEP, 2 * np.abs(self.log_odds(self.ends, at)).max())
+                step = self.damped(at, step * min(1.0, reach / size))
+            at, last = at + step, size
         return None
 
     def damped(self, at: Floats, step: Floats) -> Floats:
@@ -105,24 +114,27 @@ class _Likelihood:
             step = step / 2
         return step
 
-    def log_odds(self, at: Floats) -> Floats:
-        return np.asarray(at[0] + (at[1] * self.x if self.free_slope else self.x))
+    def x(self, p: Floats) -> Floats:
+        return np.log(p / (1 - p)) - self.centre
+
+    def log_odds(self, x: Floats, at: Floats) -> Floats:
+        return np.asarray(at[0] + (at[1] * x if self.free_slope else x))
 
     def deviance(self, at: Floats) -> float:
-        odds = self.log_odds(at)
-        return float(self.tally.everyone.weight @ np.logaddexp(0, odds) - self.tally.events.weight @ odds)
+        def terms(piece: Tally) -> Any:
+            odds = self.log_odds(self.x(piece.scores), at)
+            return piece.everyone.weight @ np.logaddexp(0, odds) - piece.events.weight @ odds
 
-    def information(self, fitted: Floats) -> Floats:
-        return self.moments(self.tally.everyone.weight * fitted * (1 - fitted))
+        return float(self.tally.summed(terms))
 
-    def sandwich(self, at: Floats) -> Floats:
-        fitted = expit(self.log_odds(at))
-        bread = np.linalg.inv(self.information(fitted))
-        meat = self.moments(self.tally.events.squares * (1 - fitted) ** 2 + self.tally.non_events.squares * fitted**2)
-        return np.asarray(bread @ meat @ bread)
-
-    def moments(self, weights: Floats) -> Floats:
-        if not self.free_slope:
-            return np.array([[weights.sum()]])
-        first = weights * self.x
-        return np.array([[weights.sum(), first.sum()], [first.sum(), first @ self.x]])
+    def sums(self, piece: Tally, at: Floats) -> Any:
+        """The moments in x of the residuals, of the fitted variances, and of the squared residuals."""
+        x = self.x(piece.scores)
+        with np.errstate(over="ignore"):  # numpy's exp is several times quicker than scipy's expit
+            fitted = 1 / (1 + np.exp(-self.log_odds(x, at)))
+        rest, expected, square = 1 - fitted, piece.everyone.weight * fitted, x * x
+        squared = piece.events.squares * rest**2 + piece.non_events.squares * fitted**2
+        moments = (
+            (each.sum(), each @ x, each @ square) for each in (piece.events.weight - expected, expected * rest, squared)
+        )
+        return [[[zeroth, first], [first, second]] for zeroth, first, second in moments]

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from reportgen.metrics.estimate import Estimate, Undefined, lacking, two_sided, z_score
-from reportgen.metrics.ranking import auc, delong_term, placements
+from reportgen.metrics.ranking import auc, delong_term, event_placements, non_event_placements
 from reportgen.metrics.tally import Flags, Integers, Mass, Tally, Total
 
 
@@ -23,13 +23,14 @@ class Paired:
     """The champion's and the challenger's, over the rows that both scored."""
     events: PairedClass
     non_events: PairedClass
+    digits: int | None = None
+    """The significant digits that the scores were rounded to, where there were too many pairs."""
 
     def reweighted(self, for_events: float, for_others: float) -> "Paired":
         first, second = (tally.reweighted(for_events, for_others) for tally in self.tallies)
         events = replace(self.events, mass=self.events.mass.reweighted(for_events))
-        return Paired(
-            (first, second), events, replace(self.non_events, mass=self.non_events.mass.reweighted(for_others))
-        )
+        others = replace(self.non_events, mass=self.non_events.mass.reweighted(for_others))
+        return Paired((first, second), events, others, self.digits)
 
 
 def auc_difference(paired: Paired) -> tuple[Estimate, Estimate]:
@@ -45,8 +46,9 @@ def auc_difference(paired: Paired) -> tuple[Estimate, Estimate]:
     if min(side.mass.total.rows for side in sides) < 2:
         return Estimate(difference), Estimate.undefined(Undefined.SINGLE_ROW)
     variance = 0.0
-    for side, own, theirs in zip(sides, *map(placements, paired.tallies), strict=True):
-        variance += delong_term(side.mass, theirs[side.cells[1]] - own[side.cells[0]] - difference)
+    for side, placements in zip(sides, (event_placements, non_event_placements), strict=True):
+        own, theirs = (placements(tally)[cells] for tally, cells in zip(paired.tallies, side.cells, strict=True))
+        variance += delong_term(side.mass, theirs - own - difference)
     estimate = Estimate.normal(difference, variance, -1.0, 1.0)
     return estimate, Estimate(two_sided(z_score(difference, estimate.se or 0.0)))
 

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from scipy.special import chdtrc
@@ -36,27 +37,28 @@ class Test:
         return cls(Estimate.undefined(reason), Estimate.undefined(reason))
 
 
-def log_loss(tally: Tally, forecast: Floats | None = None) -> Estimate:
+def log_loss(tally: Tally) -> Estimate:
     """The mean of -ln(probability given to what happened), clipped at machine epsilon as in scikit-learn."""
-    p = tally.scores if forecast is None else forecast
-    if_event, if_not = (-np.log(np.clip(given, EPSILON, 1 - EPSILON)) for given in (p, 1 - p))
-    return mean_over_rows(tally, if_event, if_not)
+    return mean_over_rows(tally, lambda p: (_surprise(p), _surprise(1 - p)))
 
 
-def brier(tally: Tally, forecast: Floats | None = None) -> Estimate:
+def _surprise(p: Floats) -> Floats:
+    return -np.log(np.clip(p, EPSILON, 1 - EPSILON))
+
+
+def brier(tally: Tally) -> Estimate:
     """The mean of (outcome - probability)² (Brier 1950)."""
-    p = tally.scores if forecast is None else forecast
-    return mean_over_rows(tally, (1 - p) ** 2, p**2)
+    return mean_over_rows(tally, lambda p: ((1 - p) ** 2, p**2))
 
 
 def mean_predicted(tally: Tally) -> Estimate:
-    mean = mean_over_rows(tally, tally.scores, tally.scores)
+    mean = mean_over_rows(tally, lambda p: (p, p))
     return mean if mean.high is None else Estimate(mean.value, mean.low, min(mean.high, 1.0), mean.se)
 
 
 def clipped_rows(tally: Tally) -> float:
     """Rows whose probability log loss had to clip."""
-    return float(tally.everyone.rows[(tally.scores < EPSILON) | (tally.scores > 1 - EPSILON)].sum())
+    return tally[(tally.scores < EPSILON) | (tally.scores > 1 - EPSILON)].total.rows
 
 
 def oe_ratio(tally: Tally) -> Estimate:
@@ -64,13 +66,18 @@ def oe_ratio(tally: Tally) -> Estimate:
 
     With a single class that variance says nothing, and the event rate's Wilson interval is scaled instead.
     """
-    p, expected = tally.scores, float(tally.everyone.weight @ tally.scores)
+    expected = float(tally.events.weight @ tally.scores + tally.non_events.weight @ tally.scores)
     if expected < EPSILON * tally.total.weight:
         return Estimate.undefined(Undefined.NOTHING_EXPECTED)
     if not tally.has_both_classes:
         return rate(tally.events.total, tally.non_events.total).rescaled(tally.total.weight / expected)
     ratio = tally.events.total.weight / expected
-    se = math.sqrt(tally.events.squares @ (1 - p * ratio) ** 2 + tally.non_events.squares @ (p * ratio) ** 2) / expected
+
+    def spread(piece: Tally) -> Any:
+        fitted = piece.scores * ratio
+        return piece.events.squares @ (1 - fitted) ** 2 + piece.non_events.squares @ fitted**2
+
+    se = math.sqrt(tally.summed(spread)) / expected
     return Estimate(ratio, ratio * math.exp(-Z95 * se / ratio), ratio * math.exp(Z95 * se / ratio), se)
 
 
@@ -86,11 +93,15 @@ def spiegelhalter(tally: Tally) -> Test:
 
     Undefined when every probability is 0, ½ or 1. It is conservative where weights depend on the outcome.
     """
-    p, lever = tally.scores, 1 - 2 * tally.scores
-    variance = float(tally.everyone.squares @ (lever**2 * p * (1 - p)))
+
+    def terms(piece: Tally) -> Any:
+        p, lever, everyone = piece.scores, 1 - 2 * piece.scores, piece.everyone
+        return (piece.events.weight - everyone.weight * p) @ lever, everyone.squares @ (lever**2 * p * (1 - p))
+
+    gap, variance = tally.summed(terms)
     if variance <= 0:
         return Test.undefined(Undefined.NO_VARIANCE)
-    z = float((tally.events.weight - tally.everyone.weight * p) @ lever) / math.sqrt(variance)
+    z = gap / math.sqrt(variance)
     return Test(Estimate(z), Estimate(two_sided(z)))
 
 

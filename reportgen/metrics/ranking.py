@@ -9,10 +9,23 @@ from reportgen.metrics.tally import Floats, Mass, Tally
 TIE = 1e-12  # sums of weights that differ by less than this share are taken as equal
 
 
-def placements(tally: Tally) -> tuple[Floats, Floats]:
-    """At each score, the share of the other class that an event, and a non-event, is correctly ordered against."""
-    of_events = 1 - (tally.false_alarms - tally.non_events.weight / 2) / tally.false_alarms[-1]
-    return of_events, (tally.caught - tally.events.weight / 2) / tally.caught[-1]
+def event_placements(tally: Tally) -> Floats:
+    """At each score, the share of the non-events that an event outranks."""
+    return 1 - _share_above(tally.non_events.weight)
+
+
+def non_event_placements(tally: Tally) -> Floats:
+    """At each score, the share of the events that outrank a non-event."""
+    return _share_above(tally.events.weight)
+
+
+def _share_above(weight: Floats) -> Floats:
+    """With half of the cell's own."""
+    above = np.cumsum(weight)
+    total = above[-1]
+    above -= weight / 2
+    above /= total
+    return above
 
 
 def delong_term(mass: Mass, deviations: Floats) -> float:
@@ -27,7 +40,8 @@ def auc(tally: Tally) -> Estimate:
     The interval is normal, from the variance of DeLong, DeLong and Clarke-Pearson (1988), clipped to [0, 1]. There is
     none when a class has a single row.
     """
-    of_events, of_non_events = placements(tally)
+    tally = tally.corners
+    of_events, of_non_events = event_placements(tally), non_event_placements(tally)
     area = min(max(float(tally.events.weight @ of_events) / tally.caught[-1], 0.0), 1.0)
     if min(tally.events.total.rows, tally.non_events.total.rows) < 2:
         return Estimate(area)
@@ -45,12 +59,16 @@ def first_maximum(values: Floats) -> int:
     return int(np.argmax(values >= values.max() - TIE))
 
 
+def ks_cutoff(tally: Tally) -> float:
+    return float(tally.corners.scores[first_maximum(separation(tally.corners))])
+
+
 def ks(tally: Tally, resamples: Resamples) -> Estimate:
     """max(TPR - FPR), plus or minus the bootstrap's 95th percentile of the curve's largest deviation.
 
     A percentile interval would exclude 0 even for a useless model.
     """
-    value = float(separation(tally).max())
+    value = float(separation(tally.corners).max())
     curves = resamples.gain - resamples.false_alarms / resamples.false_alarms[:, -1:]
     reach = float(np.quantile(np.abs(curves[:, 1:] - separation(resamples.coarse)).max(axis=1), 0.95))
     return Estimate(value, max(value - reach, 0.0), min(value + reach, 1.0))
@@ -61,7 +79,7 @@ def average_precision(tally: Tally, resamples: Resamples) -> Estimate:
 
     The replicates are shifted by what coarsening does to the value.
     """
-    value = step_precision(tally)
+    value = step_precision(tally.corners)
     caught, flagged = resamples.caught[:, 1:], (resamples.caught + resamples.false_alarms)[:, 1:]
     precision = np.divide(caught, flagged, out=np.zeros_like(caught), where=flagged > 0)
     replicates = (precision * np.diff(resamples.gain)).sum(axis=1)

@@ -8,10 +8,9 @@ import numpy as np
 from reportgen.metrics.bootstrap import SEED
 from reportgen.metrics.isotonic import isotonic_blocks, isotonic_map
 from reportgen.metrics.logistic import calibration_line
-from reportgen.metrics.tally import Floats, Mass, Tally
+from reportgen.metrics.tally import LARGE, Floats, Mass, Tally
 
 FOLDS = 5
-CELLS = 50_000
 
 Remap: TypeAlias = Callable[[Floats], Floats]
 Method: TypeAlias = Callable[[Tally], Remap | None]
@@ -37,13 +36,13 @@ METHODS: dict[str, Method] = {"logistic": logistic, "isotonic": isotonic}
 
 def fitted_elsewhere(method: Method, training: Tally, tally: Tally) -> Tally | None:
     """The tally with its probabilities replaced by a map fitted on `training`."""
-    remap, tally = method(training.coarsened(CELLS)), tally.coarsened(CELLS)
+    remap, tally = method(training.coarsened(LARGE)), tally.coarsened(LARGE)
     return None if remap is None else Tally.from_cells(remap(tally.scores), tally.events, tally.non_events)
 
 
 def cross_fitted(method: Method, tally: Tally) -> Tally | None:
     """Each row's probability comes from a map fitted on the other folds."""
-    tally, rng = tally.coarsened(CELLS), np.random.default_rng(SEED)
+    tally, rng = tally.coarsened(LARGE), np.random.default_rng(SEED)
     scores, events, non_events = [], [], []
     for held, held_not in zip(_folds(tally.events, rng), _folds(tally.non_events, rng), strict=True):
         rest = _part(tally.events, 1 - held), _part(tally.non_events, 1 - held_not)

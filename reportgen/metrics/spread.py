@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 
 from reportgen.metrics.estimate import Estimate, Undefined
-from reportgen.metrics.tally import Floats, Mass, Tally, run_starts
+from reportgen.metrics.tally import PIECE, Floats, Mass, Tally, run_starts
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,17 +21,25 @@ class Spread:
 
     @classmethod
     def of(cls, values: Floats, mass: Mass | None = None) -> Self:
-        """Without a mass, each value is one row, and the much quicker sort of the values alone will do."""
+        """Without a mass, each value is one row, and the much quicker sort of the values alone will do.
+
+        That sort is in place, since `values` may be large.
+        """
         if mass is None:
-            ordered = np.sort(values)
+            values.sort()
         else:
             order = np.argsort(values)
-            ordered, mass = values[order], mass[order]
-        ordered += 0.0  # turns -0.0 into 0.0
-        starts = run_starts(ordered)
-        if mass is None:
-            return cls(ordered[starts], Mass.unweighted(np.diff(starts, append=len(ordered)).astype(np.float64)))
-        return cls(ordered[starts], mass.pooled(starts))
+            values, mass = values[order], mass[order]
+        values += 0.0  # turns -0.0 into 0.0
+        if np.all(values[1:] != values[:-1]):
+            return cls(values, mass or Mass.unweighted(np.ones(len(values))))
+        starts = run_starts(values)
+        if mass:
+            return cls(values[starts], mass.pooled(starts))
+        rows = np.empty(len(starts))
+        rows[-1] = len(values) - starts[-1]
+        np.subtract(starts[1:], starts[:-1], out=rows[:-1])
+        return cls(values[starts], Mass.unweighted(rows))
 
     def __len__(self) -> int:
         return len(self.values)
@@ -42,8 +50,11 @@ class Spread:
         if not (weight := self.mass.total.weight):
             return Estimate.undefined(Undefined.NO_ROWS)
         mean = float(self.mass.weight @ self.values) / weight
+        parts = (slice(start, start + PIECE) for start in range(0, len(self), PIECE))
         with np.errstate(over="ignore"):
-            variance = float(self.mass.squares @ (self.values - mean) ** 2) / weight**2
+            variance = (
+                float(sum(self.mass.squares[part] @ (self.values[part] - mean) ** 2 for part in parts)) / weight**2
+            )
         return Estimate.normal(mean, variance) if np.isfinite(variance) else Estimate(mean)
 
     def __add__(self, other: "Spread") -> "Spread":
@@ -72,8 +83,12 @@ def aligned(one: Spread, other: Spread) -> tuple[Floats, Mass, Mass]:
 
 def tally_of(events: Spread, non_events: Spread, higher_is_event: bool) -> Tally:
     scores, *sides = aligned(events, non_events)
+    del events, non_events  # their arrays may be most of the memory in use
     if higher_is_event:
-        scores, sides = scores[::-1].copy(), [side.apply(lambda amounts: amounts[::-1].copy()) for side in sides]
+        for values in {
+            id(each): each for side in sides for each in (scores, side.rows, side.weight, side.squares)
+        }.values():
+            values[:] = values[::-1]
     return Tally(scores, sides[0], sides[1], higher_is_event)
 
 

@@ -1,6 +1,7 @@
 """The tally: for each distinct score, the events and the non-events. Every statistic is a function of it."""
 
-from collections.abc import Callable, Sequence
+from bisect import bisect_right
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Self, TypeAlias
@@ -11,6 +12,9 @@ from numpy.typing import NDArray
 Floats: TypeAlias = NDArray[np.float64]
 Integers: TypeAlias = NDArray[np.integer[Any]]
 Flags: TypeAlias = NDArray[np.bool_]
+
+PIECE = 32_768  # cells at a time in a long sum, so that its working arrays stay in the processor's cache
+LARGE = 50_000  # cells, beyond which a tally is first condensed wherever that changes nothing or little
 
 
 @dataclass(frozen=True)
@@ -69,7 +73,12 @@ class Mass:
 
     @cached_property
     def total(self) -> Total:
-        return Total(float(self.rows.sum()), float(self.weight.sum()), float(self.squares.sum()))
+        rows = float(self.rows.sum())
+        return (
+            Total(rows, float(self.weight.sum()), float(self.squares.sum()))
+            if self.is_weighted
+            else Total(rows, rows, rows)
+        )
 
     def cell(self, index: int) -> Total:
         return self[index : index + 1].total
@@ -137,9 +146,36 @@ class Tally:
     def __getitem__(self, cells: slice | Flags) -> "Tally":
         return Tally(self.scores[cells], self.events[cells], self.non_events[cells], self.higher_is_event)
 
-    @cached_property
+    @property
     def everyone(self) -> Mass:
         return self.events + self.non_events
+
+    def pieces(self) -> Iterator["Tally"]:
+        return (self[start : start + PIECE] for start in range(0, len(self), PIECE))
+
+    def summed(self, terms: Callable[["Tally"], Any]) -> Any:
+        """The sum over the tally's pieces of a number, or of an array, that each one gives."""
+        return sum(np.asarray(terms(piece)) for piece in self.pieces())
+
+    @cached_property
+    def corner_starts(self) -> Integers:
+        """The first cell of each corner."""
+        has_events = self.events.weight > 0
+        return np.flatnonzero(np.concatenate(([True], has_events[1:] | has_events[:-1]))[: len(self)])
+
+    @property
+    def corners(self) -> "Tally":
+        """A large tally with each run of scores that hold no event pooled at its last score.
+
+        The ROC and gains curves are straight along such a run, so no measure of ranking changes.
+        """
+        return self if len(self) <= LARGE else self._corners
+
+    @cached_property
+    def _corners(self) -> "Tally":
+        starts = self.corner_starts
+        last = self.scores[np.append(starts[1:], len(self)) - 1]
+        return Tally(last, self.events.pooled(starts), self.non_events.pooled(starts), self.higher_is_event)
 
     @property
     def total(self) -> Total:
@@ -163,28 +199,44 @@ class Tally:
         """The weight of non-events at or beyond each score."""
         return np.cumsum(self.non_events.weight)
 
-    @property
+    @cached_property
     def flagged(self) -> Floats:
-        return self.caught + self.false_alarms
+        weight = self.events.weight + self.non_events.weight
+        return np.cumsum(weight, out=weight)
 
     def cells_flagged_at(self, cutoff: float) -> int:
         """How many scores lie at or beyond the cut-off."""
-        return int(np.count_nonzero(self.scores >= cutoff if self.higher_is_event else self.scores <= cutoff))
+        sign = -1 if self.higher_is_event else 1
+        return bisect_right(self.scores, sign * cutoff, key=lambda score: sign * score)
 
     def pooled(self, starts: Integers) -> "Tally":
         """Pool each run of neighbouring scores at its weighted mean."""
-        weight = self.everyone.weight
-        means = np.add.reduceat(self.scores * weight, starts) / np.add.reduceat(weight, starts)
-        means = np.clip(means, np.minimum.reduceat(self.scores, starts), np.maximum.reduceat(self.scores, starts))
-        return Tally(means, self.events.pooled(starts), self.non_events.pooled(starts), self.higher_is_event)
+        events, non_events = self.events.pooled(starts), self.non_events.pooled(starts)
+        moments = self.events.weight + self.non_events.weight
+        moments *= self.scores
+        ends = self.scores[starts], self.scores[np.append(starts[1:], len(self)) - 1]
+        means = np.add.reduceat(moments, starts) / (events.weight + non_events.weight)
+        return Tally(np.clip(means, np.minimum(*ends), np.maximum(*ends)), events, non_events, self.higher_is_event)
 
     def coarsened(self, cells: int) -> "Tally":
         """At most `cells` cells, finest where either class is dense. Weights do not move the boundaries."""
         if len(self) <= cells:
             return self
+        if len(self) > LARGE:
+            return self._condensed.coarsened(cells)
         sides = [side for side in (self.events, self.non_events) if side.total.rows]
         before = sum((np.cumsum(side.rows) - side.rows / 2) / side.total.rows for side in sides) / len(sides)
         return self.pooled(run_starts(np.floor(before * cells)))
+
+    @cached_property
+    def _condensed(self) -> "Tally":
+        """At most `LARGE` cells, by the same rule as `coarsened` but with one working array."""
+        along = self.events.rows * (self.non_events.total.rows / (self.events.total.rows or 1) or 1)
+        along += self.non_events.rows
+        np.cumsum(along, out=along)
+        starts = np.searchsorted(along, along[-1] * np.arange(LARGE) / LARGE, side="right")
+        del along
+        return self.pooled(np.unique(starts))
 
     def at_base_rate(self, rate: float) -> "Tally":
         """The same model on a population with another share of events, and the same total weight."""

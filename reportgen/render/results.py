@@ -54,6 +54,8 @@ def _always(study: Study, verdict: Verdict, prose: Prose) -> Iterator[Entry]:
     for one in study.wholes:
         yield from slice_entries(under(one), one)
         yield under(one, "excluded"), study.datasets[one.dataset].models[one.model].excluded
+        if rounding := study.rounding(one):
+            yield under(one, "rounding"), rounding
     for moment in study.by_dataset.values():
         if moment.drift and moment.focus is not study.baseline:
             yield under(moment.focus, "metrics", "psi"), moment.drift.estimate

@@ -14,7 +14,7 @@ from reportgen.config.fields import Settings
 from reportgen.metrics import logistic, probability, recalibration
 from reportgen.metrics.bands import Band, band_starts
 from reportgen.metrics.estimate import Estimate
-from reportgen.metrics.tally import Floats, Tally
+from reportgen.metrics.tally import LARGE, Floats, Tally
 from reportgen.sections.base import Entry, Section, under
 from reportgen.sources.counted import Slice
 
@@ -68,7 +68,7 @@ class Calibration(Section[CalibrationOptions]):
 
     def counts_up_to(self, top: float) -> tuple[Floats, Floats]:
         """The centres and weights of equal bins from 0 to `top`, for the strip under the plot."""
-        tally = self.study.focus.forecast.tally
+        tally = self.study.focus.forecast.tally.coarsened(LARGE)
         weights, edges = np.histogram(tally.scores, 30, (0, top), weights=tally.everyone.weight)
         return (edges[:-1] + edges[1:]) / 2, weights
 

@@ -1,7 +1,7 @@
 """The champion against each challenger, on the rows that both scored."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from pydantic import Field
@@ -12,6 +12,7 @@ from reportgen.config.fields import Settings, Share
 from reportgen.metrics.estimate import Estimate, holm, rate
 from reportgen.metrics.gains import Stop, stop_near
 from reportgen.metrics.paired import Paired, auc_difference, swap_sets
+from reportgen.metrics.rounding import Rounding
 from reportgen.sections.base import Entry, Section
 from reportgen.sources.counted import Slice
 
@@ -73,6 +74,14 @@ class Comparison(Section[ComparisonOptions]):
     def duels(self) -> list[Duel]:
         return self.by_dataset[self.study.config.assessed]
 
+    def rounding(self, dataset: str, model: str) -> Rounding | None:
+        """With the bound on the error in the difference of the two AUCs."""
+        pair = self.study.datasets[dataset].pairs[model]
+        first, second = (Rounding.of(tally, pair.digits) for tally in pair.tallies)
+        return (
+            replace(first, auc_error_bound=first.auc_error_bound + second.auc_error_bound) if first and second else None
+        )
+
     def _duels(self, dataset: str) -> Iterator[Duel]:
         pairs = self.study.datasets[dataset].pairs
         tests = {model: auc_difference(pair) for model, pair in pairs.items()}
@@ -118,5 +127,6 @@ class Comparison(Section[ComparisonOptions]):
                     "champion": duel.champion.metrics(COMPARED),
                     "challenger": duel.challenger.metrics(COMPARED),
                     "swaps": duel.swaps,
+                    "rounding": self.rounding(dataset, duel.challenger.model),
                 }
                 yield ("datasets", dataset, "comparisons", duel.challenger.model), entry

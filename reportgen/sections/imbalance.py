@@ -35,7 +35,10 @@ class Imbalance(Section[ImbalanceOptions]):
         observed = one.tally.base_rate
         rounded = (_round(rate) for rate in (observed / 5, observed * 5))
         others = self.options.base_rates or [*(rate for rate in rounded if rate < 0.35), 0.5]
-        at = {rate: Performance(one.dataset, one.model, Slice(one.tally.at_base_rate(rate)), False) for rate in others}
+        at = {
+            rate: Performance(one.dataset, one.model, Slice(one.tally.corners.at_base_rate(rate)), False)
+            for rate in others
+        }
         return [
             (rate, each, each.at_cutoff(one.ks_cutoff.value)) for rate, each in sorted((at | {observed: one}).items())
         ]

@@ -90,6 +90,8 @@ class ModelCounts:
     segments: dict[str, dict[str, Slice]] = field(default_factory=dict)
     grades: dict[str, Slice] = field(default_factory=dict)
     periods: dict[str, "ModelCounts"] = field(default_factory=dict)
+    digits: int | None = None
+    """The significant digits that the scores were rounded to, where too many were distinct."""
 
     def __add__(self, other: "ModelCounts") -> "ModelCounts":
         """Two periods, pooled."""
@@ -106,6 +108,7 @@ class ModelCounts:
             {column: _corrected(levels, by) for column, levels in self.segments.items()},
             _corrected(self.grades, by),
             {period: counts.corrected(by) for period, counts in self.periods.items()},
+            self.digits,
         )
 
 

@@ -13,6 +13,7 @@ from reportgen.sources.levels import Spellings
 from reportgen.sources.maturity import with_silent_periods_waiting, without_early_outcomes
 from reportgen.sources.oversampling import corrected
 from reportgen.sources.pairs import PairCounter
+from reportgen.sources.piles import Store
 from reportgen.sources.reading import read_dataset
 from reportgen.sources.roster import Roster, migration, overlap
 from reportgen.sources.rows import Receipt, Rows
@@ -67,10 +68,12 @@ class _DatasetCounter:
     def __init__(self, config: Config, name: str) -> None:
         self._config, self._without_period = config, 0.0
         self._by_period = config.report != "validation" and name == config.assessed
-        self._models = {model: ModelCounter() for model in config.models}
+        self._models = {model: ModelCounter(Store(spec.is_probability)) for model, spec in config.models.items()}
         self.features = FeatureCounter(by_outcome=config.datasets[name].true_event_rate is not None)
         self._pairs = {
-            model: PairCounter(config.champion, model) for model in config.models if model != config.champion
+            model: PairCounter({name: config.models[name] for name in (config.champion, model)})
+            for model in config.models
+            if model != config.champion
         }
         self.roster = Roster()
 
@@ -101,9 +104,7 @@ class _DatasetCounter:
             round(champion.whole.tally.total.rows) + sum(champion.excluded.values()),
             models,
             receipt,
-            pairs={
-                model: pair.result((rises[self._config.champion], rises[model])) for model, pair in self._pairs.items()
-            },
+            pairs={model: pair.result() for model, pair in self._pairs.items()},
             rows_without_period=int(self._without_period),
             duplicates={period: each.duplicates for period, each in self.roster.snapshots.items()},
         )

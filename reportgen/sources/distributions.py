@@ -8,7 +8,7 @@ from reportgen.metrics.distribution import Distribution, together
 from reportgen.metrics.tally import NOBODY, Floats, Integers, Mass, Total
 from reportgen.sources.counted import Correction
 from reportgen.sources.grouping import groups
-from reportgen.sources.piles import Pile
+from reportgen.sources.piles import Pile, Store
 from reportgen.sources.rows import Gap, Labels, Rows
 
 
@@ -17,7 +17,8 @@ class FeatureCounter:
 
     def __init__(self, by_outcome: bool) -> None:
         self._by_outcome = by_outcome
-        self._counters: dict[tuple[str, str | None, bool | None], _Values] = defaultdict(_Values)
+        self._counters: dict[tuple[str, str | None, bool | None], _Values] = {}
+        self._stores: dict[str, Store] = defaultdict(Store)
 
     def add(self, rows: Rows) -> None:
         if not rows.features:
@@ -28,10 +29,14 @@ class FeatureCounter:
             for period, index in groups(rows.period, rows.takes_part & among):
                 mass = rows.mass[index] if rows.mass else None
                 for name, values in rows.features.items():
+                    if (name, period, side) not in self._counters:
+                        self._counters[name, period, side] = _Values(self._stores[name])
                     self._counters[name, period, side].add(values, index, mass)
 
     def result(self, by: Correction | None) -> dict[str, dict[str | None, Distribution]]:
         parts: dict[str, dict[str | None, list[Distribution]]] = defaultdict(lambda: defaultdict(list))
+        for store in self._stores.values():
+            store.settle()
         for (name, period, side), counter in self._counters.items():
             found = counter.result()
             parts[name][period].append(
@@ -41,8 +46,8 @@ class FeatureCounter:
 
 
 class _Values:
-    def __init__(self) -> None:
-        self._numbers = Pile()
+    def __init__(self, store: Store) -> None:
+        self._numbers = Pile(store)
         self._totals: dict[str | None, Total] = defaultdict(lambda: NOBODY)
 
     def add(self, column: Floats | Labels, index: Integers, mass: Mass | None) -> None:

@@ -10,7 +10,7 @@ from reportgen.metrics.spread import tally_of
 from reportgen.metrics.tally import NOBODY, Floats, Integers, Mass, Total
 from reportgen.sources.counted import ModelCounts, Slice, Unscored
 from reportgen.sources.grouping import groups
-from reportgen.sources.piles import Pile
+from reportgen.sources.piles import Pile, Store
 from reportgen.sources.rows import Gap, Gaps, Labels, Rows
 
 EVENT, NON_EVENT, UNKNOWN = range(3)
@@ -51,8 +51,8 @@ class ModelRows:
 
 
 class SliceCounter:
-    def __init__(self) -> None:
-        self._scored = [Pile() for _ in (EVENT, NON_EVENT, UNKNOWN)]
+    def __init__(self, store: Store) -> None:
+        self._scored = [Pile(store) for _ in (EVENT, NON_EVENT, UNKNOWN)]
         self._unscored = [NOBODY] * 3
 
     def add(self, rows: ModelRows) -> None:
@@ -66,13 +66,14 @@ class SliceCounter:
 
     def result(self, higher_is_event: bool) -> Slice:
         """Empties the counter, to free its memory."""
-        events, non_events, unknown = (self._scored.pop(0).spread() for _ in range(3))
-        return Slice(tally_of(events, non_events, higher_is_event), unknown, Unscored(*self._unscored))
+        events, non_events, unknown = self._scored
+        tally = tally_of(events.spread(), non_events.spread(), higher_is_event)
+        return Slice(tally, unknown.spread(), Unscored(*self._unscored))
 
 
 class _LevelCounter:
-    def __init__(self) -> None:
-        self._levels: dict[str, SliceCounter] = defaultdict(SliceCounter)
+    def __init__(self, store: Store) -> None:
+        self._levels: dict[str, SliceCounter] = defaultdict(lambda: SliceCounter(store))
 
     def add(self, rows: ModelRows, labels: Labels) -> None:
         for level, index in groups(labels, rows.kinds != NO_PART):
@@ -83,11 +84,12 @@ class _LevelCounter:
 
 
 class ModelCounter:
-    def __init__(self) -> None:
+    def __init__(self, store: Store) -> None:
+        self._store = store
         self._by_gap: Counter[Gap] = Counter()
-        self._whole, self._grades = SliceCounter(), _LevelCounter()
-        self._segments: dict[str, _LevelCounter] = defaultdict(_LevelCounter)
-        self._periods: dict[str, ModelCounter] = defaultdict(ModelCounter)
+        self._whole, self._grades = SliceCounter(store), _LevelCounter(store)
+        self._segments: dict[str, _LevelCounter] = defaultdict(lambda: _LevelCounter(store))
+        self._periods: dict[str, ModelCounter] = defaultdict(lambda: ModelCounter(store))
 
     def add(self, rows: ModelRows) -> None:
         by_gap = np.bincount(rows.gaps, rows.mass.rows if rows.mass else None)
@@ -102,12 +104,14 @@ class ModelCounter:
                 self._periods[period].add(rows.at(index, with_levels=True))
 
     def result(self, higher_is_event: bool) -> ModelCounts:
+        self._store.settle()
         return ModelCounts(
             self._whole.result(higher_is_event),
             {gap.name.lower(): rows for gap, rows in sorted(self._by_gap.items()) if gap != Gap.NONE},
             {column: levels.result(higher_is_event) for column, levels in self._segments.items()},
             self._grades.result(higher_is_event),
             {period: self._periods[period].result(higher_is_event) for period in sorted(self._periods)},
+            self._store.digits,
         )
 
 
