@@ -1,5 +1,6 @@
 """The check of each segment level against its own yardstick."""
 
+import math
 from dataclasses import dataclass, replace
 
 from reportgen.analysis.moment import Moment
@@ -27,6 +28,13 @@ class LevelTest:
     p: float | None = None
     """The smallest Holm-adjusted p-value among the faults."""
 
+    @property
+    def departure(self) -> float:
+        """How far its first fault takes it from what was expected, as a log ratio."""
+        fall = self.fall.estimate.value if self.fall else None
+        ratio = self.own.oe_ratio.value if self.faults[:1] == ("oe_ratio",) else 1 - (fall or 0.0)
+        return abs(math.log(ratio)) if ratio and ratio > 0 else math.inf
+
 
 @dataclass(frozen=True)
 class Segmentation:
@@ -40,7 +48,7 @@ class Segmentation:
     def breaches(self) -> list[LevelTest]:
         """Worst first."""
         found = (test for test in self.tests if test.status.is_breach)
-        return sorted(found, key=lambda test: (test.status.rank, test.p or 0.0))
+        return sorted(found, key=lambda test: (test.status.rank, -test.departure))
 
 
 def segments(moment: Moment) -> Check:

@@ -1,6 +1,5 @@
 """Check that all that follows the built PDF is signatures, each valid and in its own field. Nothing is fetched."""
 
-import io
 from collections.abc import Iterator, Sequence
 
 from asn1crypto import x509
@@ -14,6 +13,7 @@ from pyhanko_certvalidator import ValidationContext
 from reportgen.archive.manifest import Seat
 from reportgen.archive.pades import Signature
 from reportgen.archive.pades.credentials import USAGES, name_in
+from reportgen.archive.pades.reader import IndexedReader
 from reportgen.archive.seal import Unsealed
 from reportgen.errors import Problem, quoted
 
@@ -24,7 +24,7 @@ Roots = Sequence[x509.Certificate] | None
 def signatures_in(pdf: Unsealed, roots: Roots, where: str) -> tuple[list[Signature], list[Problem]]:
     data, seats = pdf.built + pdf.appended, {seat.field: seat for seat in pdf.manifest.signing.seats}
     try:
-        reader = PdfFileReader(io.BytesIO(data))
+        reader = IndexedReader(data)
         found = list(reader.embedded_signatures)
         signatures = [_checked(each, seats[each.field_name], roots, data) for each in found if each.field_name in seats]
         faults = [Problem(where, what, RESTORE) for what in _additions(reader, found, set(seats))]
