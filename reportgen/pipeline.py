@@ -39,7 +39,7 @@ class Results(dict[str, Any]):
     def __init__(self, report: Report) -> None:
         super().__init__(report.results)
         self.status: str = self["status"]
-        self.verdict = report.words("say", "verdict_sentence")
+        self.verdict = report.headline
 
 
 @dataclass(frozen=True)

@@ -5,9 +5,11 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from typing import Any
 
+from reportgen.analysis.business import BusinessCase
 from reportgen.analysis.cohort import Cohort
 from reportgen.analysis.moment import Moment
 from reportgen.analysis.performance import Performance
+from reportgen.analysis.plan import Plan
 from reportgen.analysis.reference import Reference, reference_of
 from reportgen.analysis.timeline import Timeline
 from reportgen.config.monitoring import OtherBaseline
@@ -74,6 +76,20 @@ class Study:
     def period(self) -> str | None:
         """The period that is reported; None where the report is about the whole dataset."""
         return self.timeline.reported(self.wanted_period) if self.config.report == "monitoring" else None
+
+    @property
+    def latest_period(self) -> str | None:
+        """The period that the report is dated by: that of a monitoring report, or a brief's last."""
+        is_dated = self.config.period and self.config.report != "validation"
+        return self.timeline.reported(self.wanted_period) if is_dated else None
+
+    @cached_property
+    def business_case(self) -> BusinessCase | None:
+        given = self.config.economics
+        return BusinessCase(self.focus, given) if given and not self.focus.lacking else None
+
+    def plan(self, depth: float | None = None) -> Plan:
+        return Plan(self.focus, self.business_case, self.config.policy.min_events, depth)
 
     @cached_property
     def _cohorts(self) -> dict[str, Cohort]:

@@ -53,6 +53,8 @@ class Words(Settings):
     """The verb for what is done to a flagged row. Default: select."""
     acting: Phrase | None = None
     """Its -ing form. Default: made from `action`."""
+    events_are: Literal["sought", "avoided"] | None = None
+    """Whether events are wanted, like responses, or not, like defaults. Default: judged from `event`."""
 
 
 class Brand(Settings):

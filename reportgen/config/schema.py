@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 from pydantic import AfterValidator, Field, SerializeAsAny
 
 from reportgen.config.data import Dataset, Model, Outcome, PeriodColumn
+from reportgen.config.economics import Economics
 from reportgen.config.fields import AnyPath, FolderName, Name, Number, OneOrMore, Settings
 from reportgen.config.monitoring import Baseline, Feature, OtherBaseline
 from reportgen.config.policy import Policy
@@ -36,7 +37,7 @@ class Config(Settings):
     """The report's title, usually the model's name."""
     name: FolderName
     """Names the output folder. Default: the config file's stem."""
-    report: Literal["validation", "monitoring"] = "validation"
+    report: Literal["validation", "monitoring", "business"] = "validation"
     """The preset list of sections."""
     sections: tuple[SectionChoice, ...] | None = None
     """Replaces the preset's list. Each entry is a name, or a name with options."""
@@ -84,6 +85,8 @@ class Config(Settings):
     """The report's language."""
     policy: Policy = Policy()
     """The limits of the checks."""
+    economics: Economics | None = None
+    """The cost of acting and the value of an event."""
     review: Review = Review()
     """The opinion, the findings and the signers."""
     output: AnyPath

@@ -14,16 +14,10 @@ from reportgen.render.filters import template_filters
 from reportgen.render.fitting import fit, is_breakable
 from reportgen.render.overrides import TEMPLATES, checked
 from reportgen.render.tables import Table, plain
-from reportgen.render.words import completed
+from reportgen.render.words import attitude, completed
 
-LIBRARIES = (
-    "names",
-    "ui",
-    "plots",
-    "drifts",
-    "series",
-    "say",
-)  # macros/<name>.html, each of which may use those before it
+# macros/<name>.html, each of which may use those before it
+LIBRARIES = ("names", "ui", "plots", "drifts", "series", "say", "advice")
 
 
 def environment(config: Config) -> jinja2.Environment:
@@ -48,11 +42,12 @@ def environment(config: Config) -> jinja2.Environment:
     def counted(singular: str, plural: str, number: float, /, **values: object) -> Markup:
         return sentence(singular if number == 1 else plural, **{"n": env.filters["count"](number)} | values)
 
-    env.globals |= {"_": sentence, "ngettext": counted, "config": config}
+    env.globals |= {"_": sentence, "ngettext": counted, "config": config, "events_are": attitude(config.words)}
     env.globals |= {"Table": Table, "Chart": Chart, "Axis": Axis, "Estimate": Estimate, "fit": fit}
     defaults: Any = env.get_template("macros/words.html").module
     words |= completed(config.words, {key: plain(word) for key, word in defaults.words.items()})
-    env.filters |= template_filters(numbers.Style(config.language, plain(defaults.to)))
+    currency = config.economics.currency if config.economics else None
+    env.filters |= template_filters(numbers.Style(config.language, plain(defaults.to), currency))
     env.tests["breakable"] = is_breakable
     env.tests["figure"] = lambda value: isinstance(value, numbers.Number)
     return env

@@ -1,12 +1,14 @@
 """Numbers as a reader sees them. Each keeps its full value, so that a table can go to the workbook too."""
 
 import math
+import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from decimal import ROUND_CEILING, ROUND_FLOOR, ROUND_HALF_UP, Context, Decimal
 from typing import Any, Literal, Self
 
-from babel.numbers import format_decimal, format_percent
+from babel import Locale
+from babel.numbers import format_currency, format_decimal, format_percent
 
 from reportgen.metrics.estimate import Estimate
 
@@ -14,7 +16,7 @@ DASH = "–"
 MOST_PLACES = 12
 _WIDE = Context(prec=400)
 
-Kind = Literal["count", "number", "percent", "times", "p", "score"]
+Kind = Literal["count", "number", "percent", "times", "p", "score", "money"]
 
 
 @dataclass(frozen=True)
@@ -24,6 +26,7 @@ class Style:
     locale: str
     to: str
     """The pattern of a range, such as "{low} to {high}"."""
+    currency: str | None = None
 
 
 @dataclass(frozen=True)
@@ -103,6 +106,10 @@ class Number:
         if self.kind == "percent":
             suffix = format_percent(0, locale=self.style.locale).removeprefix("0")
             text = format_decimal(abs(rounded) * 100, digits, locale=self.style.locale) + suffix
+        elif self.kind == "money" and self.style.currency:
+            pattern = Locale.parse(self.style.locale).currency_formats["standard"].pattern.split(";")[0]
+            pattern = re.sub(r"[#,]*0\.00", digits, pattern)
+            text = format_currency(abs(rounded), self.style.currency, pattern, self.style.locale, currency_digits=False)
         else:
             text = format_decimal(abs(rounded), digits, locale=self.style.locale)
         sign = "−" if rounded < 0 else "+" if self.signed and rounded > 0 else ""
@@ -137,7 +144,12 @@ def filters(style: Style) -> dict[str, Callable[..., Any]]:
 
     def percent(given: Any, least: int = 1, limits: Iterable[float] = ()) -> Number:
         """With `least` places, or more where a small share needs them."""
-        return made(given, "percent", lambda v: places_for(v and v * 100, 2, least, 5), limits)
+
+        def places(share: float | None) -> int:
+            is_whole = share and least == 0 and float(f"{share * 100:.2g}") % 1 == 0
+            return 0 if is_whole else places_for(share and share * 100, 2, least, 5)
+
+        return made(given, "percent", places, limits)
 
     def stated(given: float, kind: Kind = "number") -> Number:
         """A value that the user chose, with just the places that it has."""
@@ -149,6 +161,17 @@ def filters(style: Style) -> dict[str, Callable[..., Any]]:
 
     def num(given: Any, places: int = 3, limits: Iterable[float] = ()) -> Number:
         return made(given, "number", lambda _: places, limits)
+
+    def money(given: Any) -> Number:
+        return made(given, "money", lambda v: 0 if not v or abs(v) >= 100 or v == round(v) else places_for(v, 2, 2))
+
+    def roughly(number: Number) -> Number:
+        """To three significant digits, for a figure that is a forecast."""
+        figures = (number.estimate.value, number.estimate.low, number.estimate.high)
+        value, low, high = (None if each is None else float(f"{each:.3g}") for each in figures)
+        return replace(
+            number, estimate=Estimate(value, low, high), places=0 if number.kind == "count" else number.places
+        )
 
     def two(given: Any) -> Number:
         return num(given, 2)
@@ -166,6 +189,8 @@ def filters(style: Style) -> dict[str, Callable[..., Any]]:
         "count": count,
         "num": num,
         "two": two,
+        "money": money,
+        "roughly": roughly,
         "sig": sig,
         "times": times,
         "pvalue": pvalue,

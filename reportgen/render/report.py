@@ -31,6 +31,11 @@ class Report:
         """What a macro says, as plain text."""
         return plain(Markup(getattr(self.env.globals[library], macro)(*arguments)))
 
+    @property
+    def headline(self) -> str:
+        """The verdict in a sentence or two; for a brief, in its reader's words."""
+        return self.words("advice" if self._document.part("brief") else "say", "verdict_sentence")
+
     @cached_property
     def results(self) -> dict[str, Any]:
         prose = Prose(lambda check: self.words("say", "check", check), lambda code: self.words("names", "why", code))

@@ -4,6 +4,16 @@ import re
 
 from reportgen.config.presentation import Words
 
+AVOIDED = "default|fraud|churn|bad|claim|loss|lapse|attrit|cancel|arrear|delinq|fail|death|complain|chargeback|poor"
+SOUGHT = "respon|subscri|sale|purchas|buyer|conver|click|sign.?up|order|renew|donat|donor|upgrade|booking"
+
+
+def attitude(words: Words) -> str | None:
+    """sought or avoided. None where nothing says, and the brief then uses words that suit both."""
+    noun = (words.event or words.events or "").casefold()
+    found = [name for name, stems in (("avoided", AVOIDED), ("sought", SOUGHT)) if re.search(rf"\b({stems})", noun)]
+    return words.events_are or (found[0] if len(found) == 1 and not re.search(r"\b(non?|not)\b", noun) else None)
+
 
 def completed(words: Words, defaults: dict[str, str]) -> dict[str, str]:
     """Each word also comes capitalised, as `Subjects`, for the start of a sentence."""

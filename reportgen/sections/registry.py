@@ -6,6 +6,7 @@ from reportgen.analysis.study import Study
 from reportgen.checks.verdict import Verdict
 from reportgen.sections.attribution import RateChange
 from reportgen.sections.base import Section
+from reportgen.sections.brief import Brief
 from reportgen.sections.calibration import Calibration
 from reportgen.sections.comparison import Comparison
 from reportgen.sections.curves import Curves
@@ -14,6 +15,7 @@ from reportgen.sections.data import Data
 from reportgen.sections.deciles import Deciles
 from reportgen.sections.discrimination import Discrimination
 from reportgen.sections.drift import ScoreDrift
+from reportgen.sections.economics import Profit
 from reportgen.sections.features import Features
 from reportgen.sections.findings import Findings
 from reportgen.sections.grades import Grades
@@ -55,6 +57,8 @@ SECTIONS: dict[str, type[Section[Any]]] = {
         Features,
         Latest,
         RateChange,
+        Profit,
+        Brief,
         Scope,
         Findings,
         Opinion,
@@ -66,8 +70,9 @@ SECTIONS: dict[str, type[Section[Any]]] = {
 
 PRESETS = {
     "validation": "summary data deciles lift discrimination cutoffs calibration imbalance "
-    "grades stability features comparison segments scope findings opinion methods provenance",
-    "monitoring": "status trends drift features latest attribution grades segments methods provenance",
+    "grades stability features comparison segments economics scope findings opinion methods provenance",
+    "monitoring": "status trends drift features latest attribution grades segments economics methods provenance",
+    "business": "brief",
 }
 
 OPTIONS = {name: section.Options for name, section in SECTIONS.items()}

@@ -97,7 +97,7 @@ class _DatasetCounter:
     def result(self, receipt: Receipt) -> Counted:
         rises = {model: spec.higher_is_event for model, spec in self._config.models.items()}
         models = {model: counter.result(rises[model]) for model, counter in self._models.items()}
-        if self._config.report == "monitoring" and self._config.outcome.horizon_months is None:
+        if self._config.report != "validation" and self._config.outcome.horizon_months is None:
             models = {model: with_silent_periods_waiting(counts) for model, counts in models.items()}
         champion = models[self._config.champion]
         return Counted(

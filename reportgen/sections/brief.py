@@ -1,0 +1,102 @@
+"""Two pages for a manager: does the model work, and how should it be used?"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+from reportgen.analysis.performance import Performance
+from reportgen.analysis.plan import Plan
+from reportgen.analysis.targeting import reach
+from reportgen.config.fields import Settings, Share
+from reportgen.metrics.estimate import Estimate
+from reportgen.metrics.periods import Period
+from reportgen.sections.base import Entry, Section, band_row, under
+
+COMPARED_AT = 0.3  # the share of each group's own list on which groups and periods are compared
+PLACES_SHOWN = 6
+PERIODS_SHOWN = 24
+
+
+class BriefOptions(Settings):
+    depth: Share | None = None
+    """The share of the list to recommend. Default: the most profitable, or where the model is furthest ahead."""
+
+
+@dataclass(frozen=True)
+class Standing:
+    """How the model does within one segment level, or one span of periods."""
+
+    column: str
+    name: str
+    n: int
+    event_rate: Estimate
+    gain: Estimate
+
+
+class Brief(Section[BriefOptions]):
+    name = "brief"
+    Options = BriefOptions
+    is_numbered = False
+    compared_at = COMPARED_AT
+
+    @cached_property
+    def plan(self) -> Plan:
+        return self.study.plan(self.options.depth)
+
+    @property
+    def half_way(self) -> Estimate:
+        """The depth that holds half of the events."""
+        return reach(self.study.focus, 0.5).depth
+
+    def _standing(self, column: str, name: str, one: Performance) -> Standing | None:
+        if one.lacking or one.smaller_class < self.study.config.policy.min_events:
+            return None
+        return Standing(column, name, one.rows, one.event_rate, one.gain_at(COMPARED_AT))
+
+    @cached_property
+    def places(self) -> list[Standing]:
+        """The best and the worst of the segment levels that are large enough to judge, best first."""
+        levels = ((column, *item) for column, found in self.study.cohort.segments.items() for item in found.items())
+        found = sorted(
+            filter(None, (self._standing(*level) for level in levels)), key=lambda each: -(each.gain.value or 0)
+        )
+        return found if len(found) <= PLACES_SHOWN else found[: PLACES_SHOWN // 2] + found[-PLACES_SHOWN // 2 :]
+
+    @cached_property
+    def _mature(self) -> list[str]:
+        line, last = self.study.timeline, self.study.latest_period
+        return [period for period in line.periods if last and period <= last and line.is_mature(period)]
+
+    @cached_property
+    def rates(self) -> dict[str, Estimate | None]:
+        """The event rate of each recent period; None for a gap."""
+        if len(self._mature) < 2:
+            return {}
+        periods = [Period.parse(self._mature[-1])]
+        while str(periods[0]) > self._mature[0] and len(periods) < PERIODS_SHOWN:
+            periods.insert(0, periods[0].previous())
+        cohorts = self.study.timeline.cohorts
+        return {name: cohorts[name].whole.event_rate if name in self._mature else None for name in map(str, periods)}
+
+    @cached_property
+    def change(self) -> tuple[Standing, Standing] | None:
+        """All the earlier periods, and the latest, where both are large enough to judge."""
+        if len(self._mature) < 2:
+            return None
+        line, (*earlier, last) = self.study.timeline, self._mature
+        before, now = (
+            self._standing("", "", line.pooled(earlier).whole),
+            self._standing("", last, line.cohorts[last].whole),
+        )
+        return (before, now) if before and now else None
+
+    def results(self) -> Iterator[Entry]:
+        one = self.study.focus
+        yield under(one, "brief", "answer"), self.plan.answer
+        yield under(one, "deciles"), [band_row(band) for band in one.bands()]
+        if not one.lacking:
+            details = {"recommended": self.plan.step, "look_up": self.plan.steps, "segments": self.places}
+            for key, value in (details | {"event_rates": self.rates, "change": self.change}).items():
+                yield under(one, "brief", key), value
+        if case := self.study.business_case:
+            yield under(one, "economics"), case.summary

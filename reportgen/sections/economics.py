@@ -1,0 +1,28 @@
+"""The profit curve, its best depth, and the gain over acting at random and on everyone."""
+
+from collections.abc import Iterator
+from functools import cached_property
+
+from reportgen.metrics.profit import Campaign
+from reportgen.sections.base import Entry, NoOptions, Section, under
+
+
+class Profit(Section[NoOptions]):
+    name = "economics"
+    prominence = 1
+
+    @property
+    def belongs(self) -> bool:
+        return self.study.config.economics is not None
+
+    @cached_property
+    def depths(self) -> list[Campaign]:
+        """At real cut-offs near round depths, and at the best."""
+        if (case := self.study.business_case) is None:
+            return []
+        depths = {step.depth for step in self.study.plan().steps} | ({case.best.depth} if case.best else set())
+        return [case.at(depth) for depth in sorted(depths)]
+
+    def results(self) -> Iterator[Entry]:
+        if case := self.study.business_case:
+            yield under(self.study.focus, "economics"), case.summary | {"depths": self.depths}
