@@ -72,7 +72,7 @@ def build(
 ) -> Built:
     """Build the report into `out`, by default `<output>/<name>/`. `period` is the one to report: the latest."""
     progress("config")
-    wanted, settings = _formats(formats), configured(config, datasets)
+    wanted, settings = chosen_formats(formats), configured(config, datasets)
     folder = Path(out) if out is not None else settings.output / settings.name
     check_target(folder, [*(FORMATS[name] for name in wanted), FORMATS["json"], RESOLVED, BASELINE, MANIFEST])
     if "pdf" in wanted and not workshop.is_open():
@@ -124,7 +124,7 @@ def rendered(report: Report, formats: Iterable[str], progress: Progress) -> dict
     return with_evidence(report, files, "pdf" in formats)
 
 
-def _formats(given: str | Iterable[str]) -> list[str]:
+def chosen_formats(given: str | Iterable[str]) -> list[str]:
     names = [name.strip().lower() for name in (given.split(",") if isinstance(given, str) else given)]
     if wrong := [name for name in names if name not in FORMATS]:
         mend = unknown(wrong[0], list(FORMATS), "formats")

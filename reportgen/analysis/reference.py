@@ -10,7 +10,8 @@ from reportgen.metrics.distribution import Distribution, together
 from reportgen.metrics.estimate import Estimate
 from reportgen.metrics.isotonic import IsotonicMap
 from reportgen.metrics.psi import binned, frozen_edges
-from reportgen.metrics.tally import Total
+from reportgen.metrics.spread import Spread
+from reportgen.metrics.tally import NOBODY, Total
 from reportgen.sources.counted import Slice
 from reportgen.sources.levels import level_key
 
@@ -81,7 +82,12 @@ class Reference:
 
 
 def score_totals(counts: Slice, edges: tuple[float, ...]) -> tuple[Total, ...]:
-    return (*binned(counts.population, edges), counts.unscored.total)
+    tally, rising = counts.tally, slice(None, None, -1 if counts.tally.higher_is_event else 1)
+    sides = [binned(Spread(tally.scores[rising], side[rising]), edges) for side in (tally.events, tally.non_events)]
+    return (
+        *(sum(parts, NOBODY) for parts in zip(*sides, binned(counts.unlabelled, edges), strict=True)),
+        counts.unscored.total,
+    )
 
 
 def reference_of(name: str, cohort: Cohort, features: Mapping[str, Sequence[Distribution]]) -> Reference:

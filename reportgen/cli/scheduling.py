@@ -42,11 +42,11 @@ def run(
             typer.echo(STAGES.get(stage, stage), err=True)
 
     with errors_as_exit_status():
-        from reportgen.pipeline import _formats
+        from reportgen.pipeline import chosen_formats
         from reportgen.scheduled.job import Run, loaded
         from reportgen.scheduled.overview import write_overview
 
-        job, outcomes = Run(loaded(configs), out, period, _formats(formats), progress), []
+        job, outcomes = Run(loaded(configs), out, period, chosen_formats(formats), progress), []
         for outcome in job.outcomes():
             _show(outcome, quiet)
             outcomes.append(outcome)
@@ -88,10 +88,10 @@ def schedule(
 ) -> None:
     """Print the entry that makes a scheduler call `run`. Installs nothing."""
     with errors_as_exit_status():
-        from reportgen.pipeline import _formats
+        from reportgen.pipeline import chosen_formats
         from reportgen.scheduled.plan import planned
         from reportgen.scheduled.schedulers import SCHEDULERS
 
-        options = [] if formats == EVERY_FORMAT else ["--format", ",".join(_formats(formats))]
+        options = [] if formats == EVERY_FORMAT else ["--format", ",".join(chosen_formats(formats))]
         options += ["--fail-on", fail_on.value] if fail_on else []
         typer.echo(SCHEDULERS[scheduler](planned(configs, out, options, day, at)), nl=False)

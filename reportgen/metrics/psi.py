@@ -1,6 +1,7 @@
 """The population stability index, on bins that are frozen at the baseline."""
 
 import math
+from bisect import bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
@@ -50,7 +51,7 @@ def frozen_edges(baseline: Spread) -> tuple[float, ...]:
 
 
 def binned(spread: Spread, edges: Sequence[float]) -> tuple[Total, ...]:
-    ends = [0, *np.searchsorted(spread.values, edges, side="right"), len(spread)]
+    ends = [0, *(bisect_right(spread.values, edge) for edge in edges), len(spread)]
     return tuple(spread.mass[start:end].total for start, end in pairwise(ends))
 
 

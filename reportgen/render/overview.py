@@ -50,6 +50,6 @@ class Overview:
         values = {"lines": self.lines, "day": self.day, "preferred": preferred}
         page = env.get_template("overview.html").render(look | values, logo=brand.logo and logo_uri(brand.logo))
         page = re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]", " ", page)
-        text = "".join(set(html.unescape(page) + fonts.ALWAYS))
+        text = fonts.with_common(html.unescape(page))
         embedded = [fonts.embedded(face, text) for face in faces if face.style == "normal"]
         return page.replace(FONT_SLOT, env.get_template("css/fonts.css").render(fonts=embedded), 1)

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from dataclasses import dataclass
 from functools import cached_property
 
 from pydantic import Field
@@ -9,6 +10,8 @@ from pydantic import Field
 from reportgen.analysis.performance import Performance
 from reportgen.config.fields import OneOrMore, Settings, Share
 from reportgen.metrics.confusion import Confusion
+from reportgen.metrics.curves import Curves
+from reportgen.metrics.estimate import Estimate
 from reportgen.sections.base import Entry, Section, under
 from reportgen.sources.counted import Slice
 
@@ -16,6 +19,17 @@ from reportgen.sources.counted import Slice
 class ImbalanceOptions(Settings):
     base_rates: OneOrMore[Share] = Field((), max_length=4)
     """Other event rates to show. Default: about a fifth of the observed one, about five times it, and 50%."""
+
+
+@dataclass(frozen=True)
+class Scenario:
+    rate: float
+    is_observed: bool
+    auc: Estimate
+    average_precision: Estimate
+    curves: Curves
+    matrix: Confusion
+    """At the KS cut-off."""
 
 
 class Imbalance(Section[ImbalanceOptions]):
@@ -27,21 +41,21 @@ class Imbalance(Section[ImbalanceOptions]):
         return self.study.focus.is_rare
 
     @cached_property
-    def scenarios(self) -> list[tuple[float, Performance, Confusion]]:
-        """The model at each base rate, the observed one included, with its matrix at the KS cut-off."""
+    def scenarios(self) -> list[Scenario]:
+        """The model at each base rate, the observed one included."""
         one = self.study.focus
-        if one.ks_cutoff.value is None:
+        if (cutoff := one.ks_cutoff.value) is None:
             return []
         observed = one.tally.base_rate
         rounded = (_round(rate) for rate in (observed / 5, observed * 5))
         others = self.options.base_rates or [*(rate for rate in rounded if rate < 0.35), 0.5]
-        at = {
-            rate: Performance(one.dataset, one.model, Slice(one.tally.corners.at_base_rate(rate)), False)
-            for rate in others
-        }
-        return [
-            (rate, each, each.at_cutoff(one.ks_cutoff.value)) for rate, each in sorted((at | {observed: one}).items())
-        ]
+        return [self._at(rate, cutoff) for rate in sorted({*others, observed})]
+
+    def _at(self, rate: float, cutoff: float) -> Scenario:
+        one = self.study.focus
+        if not (is_observed := rate == one.tally.base_rate):
+            one = Performance(one.dataset, one.model, Slice(one.tally.corners.at_base_rate(rate)), False)
+        return Scenario(rate, is_observed, one.auc, one.average_precision, one.curves, one.at_cutoff(cutoff))
 
     @property
     def false_alarms_per_event(self) -> float | None:
@@ -50,8 +64,8 @@ class Imbalance(Section[ImbalanceOptions]):
 
     def results(self) -> Iterator[Entry]:
         rows = [
-            {"base_rate": rate, "average_precision": each.average_precision, "at_ks_cutoff": matrix}
-            for rate, each, matrix in self.scenarios
+            {"base_rate": each.rate, "average_precision": each.average_precision, "at_ks_cutoff": each.matrix}
+            for each in self.scenarios
         ]
         yield under(self.study.focus, "base_rates"), rows
 
