@@ -6,16 +6,23 @@ from scipy.special import expit
 
 SEED = 11
 ROWS = 12_000
+MONTHS = [f"2026-{month:02}" for month in range(1, 7)]
+BLUR = {"Under a year": 0.85, "1 to 4 years": 0.3, "5 years or more": 0.0}  # the model knows little of new customers
 
 
 def campaign() -> pd.DataFrame:
     rng = np.random.default_rng(SEED)
     interest = rng.standard_normal(ROWS)
     responded = rng.random(ROWS) < expit(-3.3 + 1.1 * interest)
+    tenure = rng.choice(list(BLUR), ROWS, p=[0.25, 0.35, 0.4])
+    blur = np.array([BLUR[each] for each in tenure])
+    seen = np.sqrt(1 - blur**2) * interest + blur * rng.standard_normal(ROWS)
     return pd.DataFrame(
         {
             "customer_id": np.arange(500_001, 500_001 + ROWS),
-            "response_score": np.clip(500 + 120 * interest, 1, 999).round().astype(int),
+            "month": rng.choice(MONTHS, ROWS),
+            "tenure": tenure,
+            "response_score": np.clip(500 + 120 * seen, 1, 999).round().astype(int),
             "responded": np.where(responded, "yes", "no"),
         }
     )

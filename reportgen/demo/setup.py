@@ -11,7 +11,7 @@ from reportgen.demo.loans import loan_months
 from reportgen.errors import OutputError, Problem
 
 SHIPPED = Path(__file__).parent / "configs"
-EXAMPLES = ("card-default.yaml", "campaign-response.yaml", "loan-monitoring.yaml")
+EXAMPLES = ("card-default.yaml", "campaign-response.yaml", "loan-monitoring.yaml", "campaign-brief.yaml")
 RECORD = "data/.demo.json"  # the hash of each file as it was written, which tells an older demo's from a user's
 
 
