@@ -47,6 +47,12 @@ def test_the_partner_channel_shows_in_the_mix_at_once_and_in_the_level_later(con
     assert [name for name, each in periods.items() if not each["mature"]] == ["2026-09", "2026-10", "2026-11"]
 
 
+def test_the_brief_finds_that_the_score_knows_little_of_new_customers(configs):
+    model = reportgen.evaluate(configs[3])["datasets"]["mailing"]["models"]["response"]
+    assert (model["brief"]["answer"], model["economics"]["outcome"]) == ("works", "pays")
+    assert model["brief"]["segments"][-1]["name"] == "Under a year"
+
+
 def test_an_edited_file_is_never_overwritten(configs, tmp_path):
     configs[0].write_text("title: Mine")
     configs[1].unlink()

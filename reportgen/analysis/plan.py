@@ -7,8 +7,10 @@ from reportgen.analysis.business import BusinessCase
 from reportgen.analysis.performance import Performance
 from reportgen.analysis.targeting import Targeting, targeting
 from reportgen.metrics.gains import stop_near
+from reportgen.metrics.ranking import TIE
 
 DEPTHS = (0.1, 0.2, 0.3, 0.4, 0.5)
+FEATURED = 0.3
 STEPS = (0.05, 0.1, 0.2, 0.3, 0.5, 1.0)
 
 
@@ -52,12 +54,22 @@ class Plan:
         if self.case and (best := self.case.best) and self.case.outcome == "pays":
             return Step(best.depth, best.cutoff, best.is_partial, best.actions, best.events, best.gain)
         if self.answer != "works":
-            return self._near(0.3)
-        return max(map(self._near, DEPTHS), key=lambda step: step.gain - step.depth)
+            return self._near(FEATURED)
+        return max(map(self._near, DEPTHS), key=lambda step: round(step.gain - step.depth, 9))
+
+    @cached_property
+    def featured(self) -> Step:
+        """The step that shows what the model can do, which taking everyone does not."""
+        return self.step if self.step.depth < 1 else self._near(FEATURED)
 
     @cached_property
     def top(self) -> Targeting:
-        return targeting(self.one, self.step.depth)
+        return targeting(self.one, self.featured.depth)
+
+    @property
+    def is_over_limit(self) -> bool:
+        """Whether a stated depth takes more than the budget or the capacity allows."""
+        return self.case is not None and self.step.actions > self.case.terms.most_actions * (1 + TIE)
 
     @cached_property
     def steps(self) -> list[Step]:

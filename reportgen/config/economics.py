@@ -32,4 +32,4 @@ class Economics(Settings):
     capacity: int | None = Field(None, gt=0, le=int(LARGEST))
     """The most rows that can be acted on."""
     population: int | None = Field(None, gt=0, le=int(LARGEST))
-    """The size of the list to scale to. Default: the rows assessed."""
+    """The size of the list to scale to. Default: the rows assessed, or the sum of their weights."""

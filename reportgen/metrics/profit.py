@@ -73,12 +73,13 @@ def best_depth(tally: Tally, terms: Terms) -> float | None:
     """The shallowest depth with the highest profit that the limits allow; None if none makes a profit.
 
     A limit that falls among tied scores takes some of them, since with a few grades no cut-off might fit at all.
+    So does one that falls within the first row, which may stand for many once it is scaled to the population.
     """
     flagged = tally.flagged
     depths, limit = flagged / flagged[-1], terms.most_actions / terms.population
     allowed = int(np.searchsorted(depths, limit * (1 + TIE), side="right"))
     depths, caught = depths[:allowed], tally.caught[:allowed] / flagged[-1]
-    if allowed < len(tally) and tally.everyone.rows[allowed] > 1:
+    if allowed < len(tally) and (not allowed or tally.everyone.rows[allowed] > 1):
         depths, caught = np.append(depths, limit), np.append(caught, gain_values(tally, limit) * tally.base_rate)
     profits, noise = caught * terms.value - depths * terms.cost, TIE * max(terms.value, terms.cost)
     if not len(profits) or profits.max() <= noise:

@@ -165,6 +165,10 @@ def filters(style: Style) -> dict[str, Callable[..., Any]]:
     def money(given: Any) -> Number:
         return made(given, "money", lambda v: 0 if not v or abs(v) >= 100 or v == round(v) else places_for(v, 2, 2))
 
+    def price(given: float) -> Number:
+        """An amount that the user stated, never rounded."""
+        return made(given, "money", lambda _: 0 if given == round(given) else max(exact_places(given), 2))
+
     def roughly(number: Number) -> Number:
         """To three significant digits, for a figure that is a forecast."""
         figures = (number.estimate.value, number.estimate.low, number.estimate.high)
@@ -190,6 +194,7 @@ def filters(style: Style) -> dict[str, Callable[..., Any]]:
         "num": num,
         "two": two,
         "money": money,
+        "price": price,
         "roughly": roughly,
         "sig": sig,
         "times": times,

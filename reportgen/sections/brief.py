@@ -1,5 +1,6 @@
 """Two pages for a manager: does the model work, and how should it be used?"""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -8,13 +9,14 @@ from reportgen.analysis.performance import Performance
 from reportgen.analysis.plan import Plan
 from reportgen.analysis.targeting import reach
 from reportgen.config.fields import Settings, Share
-from reportgen.metrics.estimate import Estimate
+from reportgen.metrics.estimate import Estimate, two_sided, z_score
 from reportgen.metrics.periods import Period
 from reportgen.sections.base import Entry, Section, band_row, under
 
 COMPARED_AT = 0.3  # the share of each group's own list on which groups and periods are compared
 PLACES_SHOWN = 6
 PERIODS_SHOWN = 24
+SIGNIFICANCE = 0.05
 
 
 class BriefOptions(Settings):
@@ -54,12 +56,24 @@ class Brief(Section[BriefOptions]):
         return Standing(column, name, one.rows, one.event_rate, one.gain_at(COMPARED_AT))
 
     @cached_property
-    def places(self) -> list[Standing]:
-        """The best and the worst of the segment levels that are large enough to judge, best first."""
+    def _levels(self) -> list[Standing]:
+        """The segment levels that are large enough to judge, best first."""
         levels = ((column, *item) for column, found in self.study.cohort.segments.items() for item in found.items())
-        found = sorted(
+        return sorted(
             filter(None, (self._standing(*level) for level in levels)), key=lambda each: -(each.gain.value or 0)
         )
+
+    @property
+    def places_differ(self) -> bool:
+        """Whether the best level beats the worst, allowing for their being picked out of all the pairs."""
+        best, worst = self._levels[0].gain, self._levels[-1].gain
+        z = z_score((best.value or 0) - (worst.value or 0), math.hypot(best.se or 0, worst.se or 0))
+        return best.is_apart_from(worst) and two_sided(z) * math.comb(len(self._levels), 2) < SIGNIFICANCE
+
+    @property
+    def places(self) -> list[Standing]:
+        """The best and the worst of them."""
+        found = self._levels
         return found if len(found) <= PLACES_SHOWN else found[: PLACES_SHOWN // 2] + found[-PLACES_SHOWN // 2 :]
 
     @cached_property
@@ -89,6 +103,14 @@ class Brief(Section[BriefOptions]):
             self._standing("", last, line.cohorts[last].whole),
         )
         return (before, now) if before and now else None
+
+    @property
+    def has_weakened(self) -> bool:
+        """Whether the list clearly finds less in the latest period, which the figures for all periods would hide."""
+        if self.change is None:
+            return False
+        before, now = self.change
+        return before.gain.low is not None and now.gain.below(before.gain.low)
 
     def results(self) -> Iterator[Entry]:
         one = self.study.focus
