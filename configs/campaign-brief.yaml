@@ -15,4 +15,7 @@ economics:
   cost_per_action: 4
   value_per_event: 70
   population: 200000
+email:  # with no smtp, `reportgen send` writes message.eml and sends nothing
+  from: Model reports <reports@example.com>
+  to: [marketing@example.com]
 output: ../outputs

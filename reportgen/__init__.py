@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 from reportgen.errors import (
     ConfigError,
     DataError,
+    DeliveryError,
     OutputError,
     ReportgenError,
     SetupError,
@@ -17,12 +18,15 @@ from reportgen.version import __version__
 if TYPE_CHECKING:
     from reportgen.audit.signing import sign
     from reportgen.audit.verifying import Verification, verify
+    from reportgen.delivery.sending import Delivery, send
     from reportgen.pipeline import Built, Results, build, evaluate
 
 __all__ = [
     "Built",
     "ConfigError",
     "DataError",
+    "Delivery",
+    "DeliveryError",
     "OutputError",
     "ReportgenError",
     "Results",
@@ -33,10 +37,12 @@ __all__ = [
     "__version__",
     "build",
     "evaluate",
+    "send",
     "sign",
     "verify",
 ]
 _HOMES = {"sign": "audit.signing", "verify": "audit.verifying", "Verification": "audit.verifying"}
+_HOMES |= {"send": "delivery.sending", "Delivery": "delivery.sending"}
 
 
 def __getattr__(name: str) -> Any:

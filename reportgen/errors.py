@@ -50,6 +50,12 @@ class SigningError(ReportgenError):
     """A report cannot be signed as asked, or a key or certificate cannot be used."""
 
 
+class DeliveryError(ReportgenError):
+    """A report is not known to have reached everyone who is due it."""
+
+    exit_status = 4
+
+
 class VerificationError(ReportgenError):
     """A report is not as it was built and signed, or its figures cannot be reproduced."""
 

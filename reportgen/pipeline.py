@@ -20,6 +20,7 @@ from reportgen.config.explain import unknown
 from reportgen.config.load import ConfigSource, load_config
 from reportgen.config.schema import Config
 from reportgen.errors import ConfigError, Problem, quoted
+from reportgen.render.letter import letter_files
 from reportgen.render.overrides import blaming_overrides
 from reportgen.render.pdf import weasyprint
 from reportgen.render.report import Report
@@ -119,6 +120,9 @@ def rendered(report: Report, formats: Iterable[str], progress: Progress) -> dict
         if name in formats:
             progress(f"render {name}")
             files[FORMATS[name]] = make()
+    if report.study.config.email:
+        progress("render email")
+        files |= letter_files(report)
     if "pdf" in formats:
         progress("render pdf")
     return with_evidence(report, files, "pdf" in formats)

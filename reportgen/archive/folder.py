@@ -44,9 +44,9 @@ def write_folder(folder: Path, files: Mapping[str, bytes]) -> None:
         for name, data in files.items():
             write_durably(stage / name, data)
         if is_new:
-            _sync(stage)
+            sync_folder(stage)
             stage.rename(folder)
-            _sync(folder.parent)
+            sync_folder(folder.parent)
         else:
             _swap(folder, stage, list(files), earlier)
     except OSError as error:
@@ -62,7 +62,7 @@ def write_durably(file: Path, data: bytes) -> None:
         os.fsync(stream.fileno())
 
 
-def _sync(folder: Path) -> None:
+def sync_folder(folder: Path) -> None:
     """Make a folder's entries survive a power cut, on the systems that can."""
     with contextlib.suppress(OSError):
         descriptor = os.open(folder, os.O_RDONLY)

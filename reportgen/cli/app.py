@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from reportgen.cli import building, scheduling, signing, starting
+from reportgen.cli import building, scheduling, sending, signing, starting
 from reportgen.version import __version__
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
@@ -18,6 +18,7 @@ for command in (
     starting.init,
     starting.check,
     building.build,
+    sending.send,
     scheduling.run,
     scheduling.schedule,
     signing.sign,

@@ -50,6 +50,7 @@ def demo(
     """Write example configs and synthetic data into a folder, and build them."""
     with errors_as_exit_status(), second_process("pdf"):
         from reportgen import pipeline
+        from reportgen.delivery.sending import send
         from reportgen.demo.setup import write_examples
 
         for config in write_examples(folder):
@@ -57,3 +58,5 @@ def demo(
             with stages() as progress:
                 built = pipeline.build(config, progress=progress)
             show_built(built)
+            if built.study.config.email and (eml := send(built.folder, dry_run=True).eml):
+                typer.echo(f"  {short(eml)} (not sent)")

@@ -1,5 +1,6 @@
 """The commands for unattended runs."""
 
+from dataclasses import replace
 from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -13,7 +14,7 @@ if TYPE_CHECKING:
     from reportgen.scheduled.outcome import Outcome
 
 EVERY_FORMAT = "pdf,html,xlsx,json"
-GRAVEST_FIRST = (1, 2, 4, 6, STATUS_REACHED)
+GRAVEST_FIRST = (1, 2, 5, 4, 6, STATUS_REACHED)
 
 Configs = Annotated[list[Path], typer.Argument(metavar="CONFIG...", help="The YAML configs.", show_default=False)]
 Archive = Annotated[Path | None, typer.Option(metavar="DIR", help="The archive. Default: <output>/archive.")]
@@ -27,6 +28,12 @@ class Scheduler(StrEnum):
     GITHUB = "github"
 
 
+class Mail(StrEnum):
+    LATEST = "latest"
+    ALL = "all"
+    NONE = "none"
+
+
 def run(
     configs: Configs,
     out: Archive = None,
@@ -34,8 +41,9 @@ def run(
     formats: Formats = EVERY_FORMAT,
     fail_on: FailOn = None,
     quiet: Annotated[bool, typer.Option("--quiet", help="Print only errors, and new reports with news.")] = False,
+    email: Annotated[Mail, typer.Option(help="Which periods to email.")] = Mail.LATEST,
 ) -> None:
-    """Build each config's report into the archive, unless it is there and still right."""
+    """Build each config's report into the archive, unless it is there and still right, and email it."""
 
     def progress(stage: str) -> None:
         if not quiet:
@@ -44,9 +52,12 @@ def run(
     with errors_as_exit_status():
         from reportgen.pipeline import chosen_formats
         from reportgen.scheduled.job import Run, loaded
+        from reportgen.scheduled.mailing import Mailing
         from reportgen.scheduled.overview import write_overview
 
         job, outcomes = Run(loaded(configs), out, period, chosen_formats(formats), progress), []
+        if email != Mail.NONE:
+            job = replace(job, afterwards=Mailing(every_period=email == Mail.ALL))
         for outcome in job.outcomes():
             _show(outcome, quiet)
             outcomes.append(outcome)
@@ -70,6 +81,8 @@ def _show(outcome: "Outcome", quiet: bool) -> None:
             f"{status}  {label}: {'built' + restated if outcome.is_new else 'unchanged'}. {filed.finding}".strip()
         )
         typer.echo(f"  {filed.folder}")
+    for note in outcome.notes if outcome.error or not quiet else ():
+        typer.echo(f"  {note}")
     if outcome.error:
         typer.echo(f"{typer.style('FAILED', fg='red', bold=True)}  {label}", err=True)
         show_error(outcome.error)

@@ -23,6 +23,7 @@ STAGES = {
     "render pages": "Drawing the charts",
     "render html": "Writing the HTML",
     "render xlsx": "Writing the workbook",
+    "render email": "Writing the email",
     "render pdf": "Setting the PDF",
     "archive": "Saving the folder",
 }

@@ -7,6 +7,7 @@ from pydantic import AfterValidator, Field, SerializeAsAny
 
 from reportgen.config.data import Dataset, Model, Outcome, PeriodColumn
 from reportgen.config.economics import Economics
+from reportgen.config.email import Email
 from reportgen.config.fields import AnyPath, FolderName, Name, Number, OneOrMore, Settings
 from reportgen.config.monitoring import Baseline, Feature, OtherBaseline
 from reportgen.config.policy import Policy
@@ -89,6 +90,8 @@ class Config(Settings):
     """The cost of acting and the value of an event."""
     review: Review = Review()
     """The opinion, the findings and the signers."""
+    email: Email | None = None
+    """Who is sent the report, and how."""
     output: AnyPath
     """Where builds go. Default: `outputs` beside the config."""
 

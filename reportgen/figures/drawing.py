@@ -4,9 +4,12 @@ import io
 import re
 import threading
 import warnings
+from functools import cache
+from pathlib import Path
 from typing import Any
 
 import matplotlib
+from matplotlib import font_manager
 
 from reportgen.figures.chart import Chart
 from reportgen.figures.frame import framed
@@ -31,6 +34,27 @@ def svg(chart: Chart, theme: Theme, font_stack: str) -> str:
     text = out.getvalue()
     text = text[text.index("<svg") :].replace("font-family: 'DejaVu Sans'", f"font-family: {font_stack}")
     return re.sub(r'(?<=<path d=")[^"]*', _shortened, text)
+
+
+def png(chart: Chart, theme: Theme) -> bytes:
+    """For mail clients, which show no SVG. It is opaque, so that it can be read on a dark page."""
+    with _LOCK, matplotlib.rc_context(), warnings.catch_warnings():
+        matplotlib.rcdefaults()
+        matplotlib.rcParams["font.family"] = [*map(_family, theme.font_files), "DejaVu Sans"]
+        warnings.filterwarnings("ignore", "Glyph .* missing from font")
+        frame = framed(chart, theme)
+        paint(frame, chart)
+        out = io.BytesIO()
+        frame.figure.savefig(out, format="png", dpi=270, facecolor="white", metadata={"Software": None})
+    return out.getvalue()
+
+
+@cache
+def _family(file: Path) -> str:
+    """Make a font file known under a name that no installed font has."""
+    name = f"reportgen{len(font_manager.fontManager.ttflist)}"
+    font_manager.fontManager.ttflist.append(font_manager.FontEntry(fname=str(file), name=name, weight=400, size="scalable"))
+    return name
 
 
 def _shortened(path: re.Match[str]) -> str:

@@ -13,6 +13,12 @@ def drawn(chart: "Chart", theme: "Theme", font_stack: str) -> str:
     return svg(chart, theme, font_stack)
 
 
+def pictured(chart: "Chart", theme: "Theme") -> bytes:
+    from reportgen.figures.drawing import png
+
+    return png(chart, theme)
+
+
 def prepare_pages() -> None:
     import reportgen.figures.drawing  # noqa: F401
     from reportgen.render import fonts

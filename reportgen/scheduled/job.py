@@ -81,7 +81,9 @@ class Run:
                 if len(periods) > 1:
                     clerk.reader.study(periods[0])  # data that cannot be read fail once, not once a period
                 for period in periods:
-                    yield self._concluded(_filed(replace(job, period=period), clerk, period), folder)
+                    is_backfill = period < max([*periods, *clerk.reader.shelf.current])
+                    outcome = _filed(replace(job, period=period, is_backfill=is_backfill), clerk, period)
+                    yield self._concluded(outcome, folder)
         except Exception as error:
             yield self._concluded(replace(job, error=as_error(error, job.source)), folder)
 
@@ -93,6 +95,8 @@ class Run:
             outcome = replace(outcome, error=type(outcome.error or as_error(error, outcome.source))(*problems))
         if filed := outcome.filed:
             log(folder, f"{'built' if outcome.is_new else 'unchanged'}: {filed.folder}, {filed.status}")
+        for note in outcome.notes:
+            log(folder, f"email: {note}")
         for problem in outcome.error.problems if outcome.error else ():
             log(folder, f"failed: {problem}")
         return outcome

@@ -26,6 +26,10 @@ class Outcome:
     """The report that stands for the period, new or not."""
     is_new: bool = False
     error: ReportgenError | None = None
+    is_backfill: bool = False
+    """A later period is in the archive, or is still to come in this run."""
+    notes: tuple[str, ...] = ()
+    """What became of the email."""
 
     @property
     def name(self) -> str:

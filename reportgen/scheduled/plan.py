@@ -24,6 +24,8 @@ class Plan:
     """Of the month or, if weekly, of the week from Monday."""
     hour: int
     minute: int
+    secrets: tuple[str, ...] = ()
+    """The environment variables that the scheduler must provide."""
 
 
 def planned(sources: Sequence[Path], out: Path | None, options: Sequence[str], day: int | None, at: str) -> Plan:
@@ -39,7 +41,9 @@ def planned(sources: Sequence[Path], out: Path | None, options: Sequence[str], d
     frequency = min(map(frequency_of, configs), key=FINEST_FIRST.index)
     name = re.sub(r"[^A-Za-z0-9]+", "-", f"reportgen-{configs[0].name if len(configs) == 1 else 'models'}").strip("-")
     archives = tuple(dict.fromkeys((out or config.output / "archive").absolute() for config in configs))
-    return Plan(name, (*arguments, *options), archives, frequency, _day(day, frequency), *_time(at))
+    servers = [config.email.smtp for config in configs if config.email and config.email.smtp]
+    secrets = tuple(dict.fromkeys(each.secret_env for each in servers if each.secret_env))
+    return Plan(name, (*arguments, *options), archives, frequency, _day(day, frequency), *_time(at), secrets)
 
 
 def _day(day: int | None, frequency: Frequency) -> int:

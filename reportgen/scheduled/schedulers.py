@@ -19,7 +19,7 @@ MONTHS = "January February March April May June July August September October No
 def cron(plan: Plan) -> str:
     """cron ends a command at a bare %, even inside quotes, and reads a backslash before one as its own."""
     command = shlex.join([*_command(plan), "--quiet"]).replace("\\%", "\\''%").replace("%", "\\%")
-    return _filled("cron", when=_five_fields(plan), command=command)
+    return _filled("cron", plan, when=_five_fields(plan), command=command)
 
 
 def systemd(plan: Plan) -> str:
@@ -31,7 +31,7 @@ def systemd(plan: Plan) -> str:
     }[plan.frequency]
     program, *words = ('"' + re.sub(r'([\\"])', r"\\\1", word).replace("%", "%%") + '"' for word in _command(plan))
     command = " ".join([program, *(word.replace("$", "$$") for word in words)])
-    return _filled("systemd", name=plan.name, command=command, when=f"{day} {plan.hour:02}:{plan.minute:02}:00")
+    return _filled("systemd", plan, command=command, when=f"{day} {plan.hour:02}:{plan.minute:02}:00")
 
 
 def windows(plan: Plan) -> str:
@@ -49,7 +49,7 @@ def windows(plan: Plan) -> str:
         f"<ScheduleByMonth><DaysOfMonth><Day>{plan.day}</Day></DaysOfMonth><Months>{months}</Months></ScheduleByMonth>"
     )
     values = {"program": escape(f'"{program}"'), "arguments": escape(arguments), "when": when}
-    text = _filled("windows", name=plan.name, time=f"{plan.hour:02}:{plan.minute:02}", **values)
+    text = _filled("windows", plan, time=f"{plan.hour:02}:{plan.minute:02}", **values)
     return text.encode("ascii", "xmlcharrefreplace").decode()  # whatever encoding the shell saves it in
 
 
@@ -63,7 +63,9 @@ def github(plan: Plan) -> str:
         "keep": shlex.join(["git", "--literal-pathspecs", "add", "-f", *(_within(one, root) for one in plan.archives)]),
     }
     quoted_steps = {key: json.dumps(step, ensure_ascii=False) for key, step in steps.items()}
-    return _filled("github", name=plan.name, when=_five_fields(plan), **quoted_steps)
+    if plan.secrets:
+        quoted_steps["command"] += "\n        env:"
+    return _filled("github", plan, when=_five_fields(plan), **quoted_steps)
 
 
 def _within(path: Path, root: Path) -> str:
@@ -87,8 +89,14 @@ def _five_fields(plan: Plan) -> str:
     return f"{plan.minute} {plan.hour} {days.get(plan.frequency, f'{plan.day} 1,4,7,10 *')}"
 
 
-def _filled(template: str, /, **values: str) -> str:
-    return (TEMPLATES / "schedulers" / f"{template}.txt").read_text("utf-8").format(**values)
+def _filled(template: str, plan: Plan, /, **values: str) -> str:
+    """A line with {secret} appears once for each variable that the run needs."""
+    lines = (TEMPLATES / "schedulers" / f"{template}.txt").read_text("utf-8").splitlines(keepends=True)
+    return "".join(
+        line.format(name=plan.name, secret=secret, **values)
+        for line in lines
+        for secret in (plan.secrets if "{secret}" in line else ("",))
+    )
 
 
 SCHEDULERS = {"cron": cron, "systemd": systemd, "windows": windows, "github": github}

@@ -1,0 +1,1 @@
+"""Email a built folder, to each recipient once."""

@@ -1,0 +1,141 @@
+"""Send a built folder to those who are due it and have not had it."""
+
+import os
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from email.message import EmailMessage
+from functools import partial
+from pathlib import Path
+
+from reportgen.config.email import Email
+from reportgen.config.load import ConfigSource, load_config
+from reportgen.delivery import record
+from reportgen.delivery.audience import Audience
+from reportgen.delivery.courier import MEGABYTE, Courier, check_size
+from reportgen.delivery.message import composed
+from reportgen.delivery.parcel import Parcel
+from reportgen.delivery.record import Receipt
+from reportgen.delivery.server import Refusal, Server
+from reportgen.errors import ConfigError, DeliveryError, Problem
+from reportgen.render.letter import PICTURE
+from reportgen.sections.registry import OPTIONS
+
+DRAFT = "message.eml"
+ASK = "It may have arrived. Ask, and if it did not, use reportgen send --resend-unknown."
+
+
+@dataclass(frozen=True)
+class Delivery:
+    folder: Path
+    receipts: tuple[Receipt, ...] = ()
+    """Where each recipient who is due the report now stands."""
+    sent: tuple[str, ...] = ()
+    """Those for whom the server accepted it this time."""
+    eml: Path | None = None
+    """The file written in place of sending."""
+    unsent: tuple[str, ...] = ()
+    """Those to whom that file would have gone."""
+    held: str = ""
+    """Why nobody is due it."""
+    is_unsigned: bool = False
+
+    @property
+    def problems(self) -> list[Problem]:
+        """The first names no address, since the overview of a run shows it."""
+        short = [each for each in self.receipts if each.state != "accepted"]
+        what = f"is not known to have reached {len(short)} of {len(self.receipts)} recipients."
+        each = [Problem(r.address, f"{r.state}: {r.reason}", ASK if r.state == "unknown" else "") for r in short]
+        return [Problem(str(self.folder), what), *each] if short else []
+
+    def lines(self) -> Iterator[str]:
+        """What happened, short of the problems."""
+        if self.sent:
+            yield f"Sent to {', '.join(self.sent)}."
+        elif self.held:
+            yield f"Nothing was sent: {self.held}."
+        elif self.eml:
+            yield f"Nothing was sent. It would go to {', '.join(self.unsent) or 'nobody new'}."
+        elif not self.problems:
+            yield "Nothing was sent: everyone who is due this report has had it."
+        if self.eml:
+            yield f"The message is in {self.eml}"
+
+
+@dataclass(frozen=True)
+class Wish:
+    dry_run: bool = False
+    resend_unknown: bool = False
+    is_backfill: bool = False
+
+
+def send(
+    folder: str | os.PathLike[str],
+    *,
+    dry_run: bool = False,
+    resend_unknown: bool = False,
+    config: ConfigSource | None = None,
+) -> Delivery:
+    """Raises `DeliveryError` unless all who are due the report have it. `config` supplies a newer `email`."""
+    return complete(deliver(Path(folder), email_of(config), Wish(dry_run, resend_unknown)))
+
+
+def email_of(config: ConfigSource | None) -> Email | None:
+    email = None if config is None else load_config(config, OPTIONS).email
+    if config is not None and email is None:
+        raise ConfigError(Problem("--config", "has no email key.", "Add it, or leave out --config."))
+    return email
+
+
+def complete(delivery: Delivery) -> Delivery:
+    if delivery.is_unsigned and not delivery.eml:
+        raise DeliveryError(Problem("email.once_signed", f"{delivery.held}.", "Sign it, and send again."))
+    if delivery.problems:
+        raise DeliveryError(*delivery.problems)
+    return delivery
+
+
+def deliver(folder: Path, email: Email | None, wish: Wish) -> Delivery:
+    """As `send`, but a shortfall is returned."""
+    parcel = Parcel.read(folder)
+    email = email or parcel.email
+    with record.locked(folder):
+        audience = Audience.of(parcel)
+        due = audience.due(email, email.is_due_at(parcel.results["status"]) and not wish.is_backfill)
+        delivery, boxes = _held(parcel, email, wish, due), audience.unserved(due, wish.resend_unknown)
+        if delivery.held and not wish.dry_run:
+            return delivery
+        message = partial(_message, parcel, email, bool(audience.misinformed))
+        if wish.dry_run or email.smtp is None:
+            return replace(delivery, eml=_written(folder / DRAFT, message(), email), unsent=tuple(boxes))
+        keep = partial(record.note, folder, parcel.manifest.report_id)
+        new = Courier(email, Server.of(email.smtp), message(), keep).deliver(boxes) if boxes else []
+    standing = audience.standing | {each.address.lower(): each for each in new}
+    sent = tuple(each.address for each in new if each.state == "accepted")
+    return Delivery(folder, tuple(standing[box.lower()] for box in due), sent)
+
+
+def _held(parcel: Parcel, email: Email, wish: Wish, due: list[str]) -> Delivery:
+    if not due and wish.is_backfill:
+        return Delivery(parcel.folder, held="an earlier period is sent only with --email all")
+    if not due:
+        status = parcel.results["status"].replace("_", " ")
+        return Delivery(parcel.folder, held=f"the status is {status}, and email.when is {email.when}")
+    if email.once_signed and (awaited := parcel.awaited()):
+        return Delivery(parcel.folder, held=f"the report is not yet signed as {', '.join(awaited)}", is_unsigned=True)
+    return Delivery(parcel.folder)
+
+
+def _message(parcel: Parcel, email: Email, is_correction: bool) -> EmailMessage:
+    attachments = [parcel.attachment(form) for form in dict.fromkeys(email.attach)]
+    return composed(email, parcel.letter(is_correction), parcel.files.get(PICTURE), attachments)
+
+
+def _written(file: Path, message: EmailMessage, email: Email) -> Path:
+    message["X-Unsent"] = "1"  # Outlook then opens it ready to send
+    data = message.as_bytes()
+    try:
+        check_size(len(data), email.max_mb * MEGABYTE, "email.max_mb")
+    except Refusal as refusal:
+        raise DeliveryError(Problem(str(file.parent), str(refusal))) from None
+    record.replace_whole(file, data)
+    return file

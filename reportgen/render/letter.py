@@ -1,0 +1,70 @@
+"""The words and the chart of an email. They hold no address, so they can be sent to anyone later."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from typing import Any
+
+from markupsafe import Markup
+
+from reportgen.config.schema import Config
+from reportgen.errors import Problem
+from reportgen.figures.theme import STATUS, Theme
+from reportgen.render import fonts
+from reportgen.render.environment import environment
+from reportgen.render.jobs import pictured
+from reportgen.render.report import Report
+from reportgen.render.results import as_json
+from reportgen.workshop import job
+
+LETTER = "email.json"
+PICTURE = "email.png"
+CHART_ID = "chart@reportgen"
+VERSION = 1
+CHART_WIDTH = 90.0  # millimetres: narrow, so that its labels can be read on a phone
+
+
+@dataclass(frozen=True)
+class Letter:
+    subject: str
+    text: str
+    html: str | None = None
+
+
+def letter_files(report: Report) -> dict[str, bytes]:
+    """A revision also keeps the wording for those who had an earlier one."""
+    config, results = report.study.config, report.results
+    regular = tuple(face.file for face in fonts.faces(config.brand) if (face.weight, face.style) == (400, "normal"))
+    theme = Theme(config.brand.primary, config.brand.accent, regular, CHART_WIDTH, config.language)
+    content: Any = report.env.get_template("email/content.html").make_module({"results": results})
+    values = {"content": content, "results": results, "theme": theme, "colours": STATUS, "chart_id": CHART_ID}
+    letters = {
+        "email_version": VERSION,
+        "first": asdict(_letter(report, values | {"is_correction": False})),
+        "correction": asdict(_letter(report, values | {"is_correction": True})) if "archive" in results else None,
+    }
+    picture = {PICTURE: job(pictured, content.chart, theme)()} if content.chart else {}
+    return {LETTER: as_json(letters), **picture}
+
+
+def failure_letter(config: Config, name: str, period: str | None, problems: Sequence[Problem]) -> Letter:
+    template = environment(config).get_template("email/failure.txt")
+    subject, _, text = _as_text(template.render(name=name, period=period, problems=problems)).partition("\n")
+    return Letter(_one_line(subject), text.lstrip())
+
+
+def _letter(report: Report, values: dict[str, Any]) -> Letter:
+    names = ("subject.txt", "body.txt", "body.html")
+    subject, text, html = (report.env.get_template(f"email/{name}").render(values) for name in names)
+    return Letter(_one_line(_as_text(subject)), _as_text(text), html.strip() + "\n")
+
+
+def _as_text(rendered: str) -> str:
+    """Undo what escaping did and no more, so that an address or a link written in a template survives."""
+    text = re.sub(r"</?(b|i|em|strong|span|sub|sup)( [^<>]*)?>", "", rendered)
+    text = re.sub(r"&(amp|lt|gt|#34|#39);", lambda entity: Markup(entity[0]).unescape(), text)
+    return re.sub(r"\n{3,}", "\n\n", re.sub(r"(?m) +$", "", text)).strip() + "\n"
+
+
+def _one_line(text: str) -> str:
+    return " ".join(re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", text).split())
