@@ -16,6 +16,7 @@ from tests.support.samples import fawcett, grouped, rows, simulated
 
 REQUIRED_OPTIONS = {"text": {"title": "Scope", "body": "The model ranks applications."}}
 WORDS = {"subject": "customer", "event": "responder", "action": "contact"}
+ECONOMICS = {"currency": "EUR", "cost_per_action": 3, "value_per_event": 10}
 
 USUAL = simulated(1)
 SPREAD = np.linspace(0.01, 0.99, 400)
@@ -132,14 +133,14 @@ def test_the_monitoring_preset_copes(case, tmp_path, caplog, capfd):
     frames, settings = THROUGH_TIME[case]
     data = {name: furnished(frame) for name, frame in frames.items()}
     settings = MONITORING | {"grade": "grade", "segments": ["level"], "features": ["q", "level"]} | settings
-    assert_copes(PRESETS["monitoring"].split(), data, settings, tmp_path, caplog, capfd)
+    assert_copes([*PRESETS["monitoring"].split(), "brief"], data, settings, tmp_path, caplog, capfd)
 
 
 def assert_copes(names, data, settings, tmp_path, caplog, capfd):
     sections = [{name: REQUIRED_OPTIONS[name]} if name in REQUIRED_OPTIONS else name for name in names]
     with warnings.catch_warnings(record=True) as warned, caplog.at_level(logging.WARNING):
         warnings.simplefilter("always")
-        report = built(tmp_path, data, "html,xlsx", sections=sections, words=WORDS, **settings)
+        report = built(tmp_path, data, "html,xlsx", sections=sections, words=WORDS, economics=ECONOMICS, **settings)
 
     assert [str(warning.message) for warning in warned] == []
     assert caplog.messages == []
