@@ -53,7 +53,9 @@ def png(chart: Chart, theme: Theme) -> bytes:
 def _family(file: Path) -> str:
     """Make a font file known under a name that no installed font has."""
     name = f"reportgen{len(font_manager.fontManager.ttflist)}"
-    font_manager.fontManager.ttflist.append(font_manager.FontEntry(fname=str(file), name=name, weight=400, size="scalable"))
+    font_manager.fontManager.ttflist.append(
+        font_manager.FontEntry(fname=str(file), name=name, weight=400, size="scalable")
+    )
     return name
 
 
