@@ -83,8 +83,8 @@ def build(
     with blaming_overrides(settings.brand.templates):
         progress("metrics")
         report = analysed(study)
-        results = Results(report)
         files = rendered(report, wanted, progress)
+        results = Results(report)
     progress("archive")
     write_folder(folder, files)
     return Built(folder, {name: folder / name for name in files}, results, study)

@@ -4,7 +4,6 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.optimize import isotonic_regression
 
 from reportgen.metrics.estimate import Estimate
 from reportgen.metrics.tally import Floats, Integers, Tally, run_starts
@@ -35,6 +34,8 @@ class Decomposition:
 
 def isotonic_blocks(tally: Tally) -> Integers:
     """The first cell of each block of the best fit whose event rate never rises from the top down."""
+    from scipy.optimize import isotonic_regression  # slow to load, and many reports never need it
+
     corners = tally.corners
     weight = corners.everyone.weight
     rates = corners.events.weight / weight

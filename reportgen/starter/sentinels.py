@@ -8,6 +8,7 @@ import numpy as np
 from reportgen.metrics.tally import Flags, Floats, Tally
 
 CODE = re.compile(r"0|-\d|-?9{2,}\d?|-?8{3,}|-10+")
+ENDS = 5000  # the scores looked at, at each end
 MAX_CODES = 12  # at each end
 MIN_ROWS = 5
 MIN_SHARE = 0.001
@@ -38,8 +39,9 @@ def suspects(tally: Tally) -> Suspects | None:
     """Many rows at a value that a wide gap parts from the rest, at either end of the scale."""
     if len(tally) < 3:
         return None
-    order = np.argsort(tally.scores)
-    values, rows = tally.scores[order], tally.everyone.rows[order]
+    ends = np.union1d(np.arange(min(ENDS, len(tally))), np.arange(max(len(tally) - ENDS, 0), len(tally)))
+    order = ends[:: -1 if tally.higher_is_event else 1]
+    values, rows = tally.scores[order], (tally.events[order] + tally.non_events[order]).rows
     spikes = rows >= SPIKE * np.median(rows)
     first, last = _run(values, spikes), len(values) - 1 - _run(values[::-1], spikes[::-1])
     if last <= first:
@@ -47,7 +49,7 @@ def suspects(tally: Tally) -> Suspects | None:
     span = values[last] - values[first]
     gaps = np.flatnonzero(np.diff(values) > span * max(FAR_SHARE, FAR_STEPS / (last - first)))
     low, high = values[max(gaps[gaps < first] + 1, default=0)], values[min(gaps[gaps >= last], default=-1)]
-    found = ((values < low) | (values > high)) & (rows >= max(MIN_ROWS, MIN_SHARE * rows.sum()))
+    found = ((values < low) | (values > high)) & (rows >= max(MIN_ROWS, MIN_SHARE * tally.total.rows))
     if not found.any():
         return None
     return Suspects(tuple(values[found].tolist()), round(rows[found].sum()), float(low), float(high))

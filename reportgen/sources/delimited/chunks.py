@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from itertools import chain, pairwise
 
 import numpy as np
+from numpy.typing import NDArray
 
 from reportgen.errors import DataError, Problem
 from reportgen.sources.arrays import has_match
@@ -72,12 +73,12 @@ def chunks(file: TextFile, delimiter: str, first_line: int) -> Iterator[Chunk]:
 
 def _blocks(file: TextFile) -> Iterator[tuple[bytes, bool]]:
     """Each block, and whether it is the last. The last two are joined, and get one more line feed."""
-    held = ""
-    for block, following in pairwise(chain(file.blocks(CHUNK_SIZE), [""])):
+    held = b""
+    for block, following in pairwise(chain(file.utf8_blocks(CHUNK_SIZE), [b""])):
         if not following:
-            yield (held + block).removesuffix("\x1a").encode(errors="replace") + b"\n", True
+            yield (held + block).removesuffix(b"\x1a") + b"\n", True
         elif held:
-            yield held.encode(errors="replace"), False
+            yield held, False
         held = block
 
 
@@ -97,10 +98,20 @@ def check_lines(file: TextFile, data: bytes, first_line: int) -> None:
         start = end + 1
 
 
+def _quotes_whole_fields(text: NDArray[np.uint8], delimiter: str) -> bool:
+    """The usual kind of regular quoting, which this finds several times faster than a pattern does."""
+    quotes = np.flatnonzero(text == ord('"'))
+    if len(quotes) % 2:
+        return False
+    # The text ends in a line feed, which also stands for what comes before its first byte.
+    beside = np.concatenate((text[quotes[::2] - 1], text[quotes[1::2] + 1]))
+    return bool(np.all((beside == ord(delimiter)) | (beside == ord("\n")) | (beside == ord('"'))))
+
+
 def _whole_records(data: bytes, delimiter: str) -> tuple[int, bool]:
     """Where the last whole record ends, and whether the quoting up to there is regular."""
     end = data.rfind(b"\n") + 1
-    if b'"' not in data:
+    if b'"' not in data or _quotes_whole_fields(np.frombuffer(data, np.uint8, end), delimiter):
         return end, True
     mark = rf"\x{ord(delimiter):02x}"
     bare = rf'(?:[^" {mark}\n][^{mark}\n]*)?'

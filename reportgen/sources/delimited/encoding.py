@@ -25,6 +25,7 @@ class TextFile:
     path: Path
     encoding: str
     detected: bool
+    is_checked_utf8: bool = False
 
     @classmethod
     def at(cls, path: Path, named: str | None) -> "TextFile":
@@ -35,7 +36,8 @@ class TextFile:
         if len(re.findall(rb"[\x00-\x08\x0e-\x19]", start)) * 20 > len(start) and not named:
             what = "is not text, nor in any other format that is read."
             raise DataError(Problem(str(path), what, "Save the table as CSV or Parquet."))
-        return cls(path, named or _likely_encoding(path), not named)
+        encoding = named or _likely_encoding(path)
+        return cls(path, encoding, not named, not named and encoding == "utf-8")
 
     def blocks(self, size: int) -> Iterator[str]:
         """The text in order, with no byte-order mark and every line end as a line feed."""
@@ -48,6 +50,17 @@ class TextFile:
         except UnicodeError:
             mend = "Name the file's encoding under the dataset, as in encoding: shift_jis, or save it as UTF-8."
             raise DataError(Problem(self._undecodable_place(), f"is not valid {self.encoding} text.", mend)) from None
+
+    def utf8_blocks(self, size: int) -> Iterator[bytes]:
+        """The same as UTF-8. A file that was found to be UTF-8 throughout need not be decoded again."""
+        if not self.is_checked_utf8:
+            yield from (block.encode(errors="replace") for block in self.blocks(size))
+            return
+        with unpacked(self.path) as stream:
+            while block := stream.read(size):
+                while block.endswith(b"\r") and (more := stream.read(4096)):
+                    block += more
+                yield block.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in block else block
 
     def _undecodable_place(self) -> str:
         line = 1
@@ -90,7 +103,8 @@ def _block_that_fails(path: Path, encoding: str) -> bytes | None:
     try:
         with unpacked(path) as stream:
             while block := stream.read(BLOCK):
-                decoder.decode(block)
+                if decoder.getstate()[0] or not block.isascii():
+                    decoder.decode(block)
         decoder.decode(b"", final=True)
     except UnicodeError:
         return block

@@ -11,9 +11,10 @@ import pyarrow.csv as arrow_csv
 
 from reportgen.config.data import Dataset
 from reportgen.errors import DataError, Problem
+from reportgen.sources.ahead import ahead
 from reportgen.sources.arrays import has_match, text_array
 from reportgen.sources.columns import Wanted
-from reportgen.sources.delimited.chunks import MAX_LINE, Chunk, Record, chunks, records
+from reportgen.sources.delimited.chunks import Chunk, Record, chunks, records
 from reportgen.sources.delimited.encoding import TextFile
 from reportgen.sources.delimited.foot import without_foot
 from reportgen.sources.delimited.layout import find_layout
@@ -34,7 +35,11 @@ class DelimitedTable:
         self.expects_point = self._layout.delimiter == ","
 
     def batches(self) -> Iterator[Batch]:
-        for chunk in chunks(self._file, self._layout.delimiter, self._layout.first_line):
+        """Cutting the text, parsing it and cleaning the rows each run in a thread of their own."""
+        return ahead(self._parsed())
+
+    def _parsed(self) -> Iterator[Batch]:
+        for chunk in ahead(chunks(self._file, self._layout.delimiter, self._layout.first_line)):
             if chunk.is_last:
                 chunk, self._foot = without_foot(chunk, self._layout.delimiter, self._totals_row)
             yield Batch(self._parse_fast(chunk) or self._parse_slowly(chunk), partial(self._place, chunk))
@@ -64,7 +69,7 @@ class DelimitedTable:
         every_name = [str(position) for position in range(self._layout.width)]
         return arrow_csv.read_csv(
             pa.BufferReader(chunk.data),
-            arrow_csv.ReadOptions(column_names=every_name, block_size=MAX_LINE + 1),
+            arrow_csv.ReadOptions(column_names=every_name, block_size=len(chunk.data) + 1, use_threads=False),
             arrow_csv.ParseOptions(delimiter=self._layout.delimiter, newlines_in_values=b'"' in chunk.data),
             arrow_csv.ConvertOptions(
                 include_columns=names,
