@@ -6,7 +6,8 @@ from typing import Annotated
 
 import typer
 
-from reportgen.cli.terminal import errors_as_exit_status, second_process, short, show_built, stages
+from reportgen.cli.progress import stages
+from reportgen.cli.terminal import errors_as_exit_status, second_process, short, show_built
 
 STATUS_REACHED = 3
 

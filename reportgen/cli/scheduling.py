@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from reportgen.cli.building import STATUS_REACHED, FailOn
-from reportgen.cli.terminal import COLOURS, STAGES, errors_as_exit_status, show_error
+from reportgen.cli.progress import STAGES
+from reportgen.cli.terminal import COLOURS, errors_as_exit_status, show_error
 
 if TYPE_CHECKING:
     from reportgen.scheduled.outcome import Outcome

@@ -1,10 +1,8 @@
 """What the commands print: stages on standard error, results on standard output."""
 
 import os
-import sys
-import time
 import traceback
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -16,44 +14,7 @@ from reportgen.errors import ReportgenError
 if TYPE_CHECKING:
     from reportgen.pipeline import Built
 
-STAGES = {
-    "config": "Reading the config",
-    "sources": "Reading the data",
-    "metrics": "Computing the figures",
-    "render pages": "Drawing the charts",
-    "render html": "Writing the HTML",
-    "render xlsx": "Writing the workbook",
-    "render email": "Writing the email",
-    "render pdf": "Setting the PDF",
-    "archive": "Saving the folder",
-}
 COLOURS = {"green": "green", "amber": "yellow", "red": "red"}
-
-
-@contextmanager
-def stages() -> Iterator[Callable[[str], None]]:
-    """A spinner and a tick for each stage on a terminal, and plain lines otherwise."""
-    if not sys.stderr.isatty():
-        yield lambda stage: typer.echo(STAGES.get(stage, stage), err=True)
-        return
-    from rich.console import Console
-
-    console, running = Console(stderr=True, highlight=False), list[tuple[str, float]]()
-
-    def finish() -> None:
-        if running:
-            name, started = running.pop()
-            console.print(f"[green]✓[/] {name} [dim]{time.monotonic() - started:.1f} s[/]")
-
-    with console.status("Starting") as spinner:
-
-        def start(stage: str) -> None:
-            finish()
-            running.append((STAGES.get(stage, stage), time.monotonic()))
-            spinner.update(running[0][0])
-
-        yield start
-        finish()
 
 
 @contextmanager

@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pyarrow as pa
 
+from reportgen import meter
 from reportgen.config.data import Dataset
 from reportgen.config.schema import Config
 from reportgen.errors import DataError, Problem, quoted
@@ -56,6 +57,7 @@ class Cleaner:
         for batch in filter(len, table.batches()):
             absent = dict.fromkeys(self._absent(batch, table.name))
             records += len(batch)
+            meter.tell(records, batch.done)
             for rows, ids in self._parts(batch, readers, unchecked):
                 if not readers.faults:
                     self._consume(rows, ids)

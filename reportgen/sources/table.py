@@ -20,6 +20,8 @@ class Batch:
     """By the config's name for each."""
     place: Callable[[int], str]
     """From an index in this batch to "line 17" or "row 17". It may be slow, and is called only for messages."""
+    done: float | None = None
+    """The share of the table that has been read with it, where that is known."""
 
     def __len__(self) -> int:
         return len(next(iter(self.columns.values())))

@@ -19,7 +19,7 @@ from reportgen.sources.delimited.encoding import TextFile
 from reportgen.sources.delimited.foot import without_foot
 from reportgen.sources.delimited.layout import find_layout
 from reportgen.sources.faults import EXAMPLES, likewise
-from reportgen.sources.packing import packing_details
+from reportgen.sources.packing import packing_details, packing_of
 from reportgen.sources.rows import Detail
 from reportgen.sources.table import Batch
 
@@ -39,10 +39,14 @@ class DelimitedTable:
         return ahead(self._parsed())
 
     def _parsed(self) -> Iterator[Batch]:
+        path, read = self._file.path, 0
+        size = path.stat().st_size if self._file.encoding == "utf-8" and not packing_of(path) else None
         for chunk in ahead(chunks(self._file, self._layout.delimiter, self._layout.first_line)):
             if chunk.is_last:
                 chunk, self._foot = without_foot(chunk, self._layout.delimiter, self._totals_row)
-            yield Batch(self._parse_fast(chunk) or self._parse_slowly(chunk), partial(self._place, chunk))
+            read += len(chunk.data)
+            columns = self._parse_fast(chunk) or self._parse_slowly(chunk)
+            yield Batch(columns, partial(self._place, chunk), min(read / size, 1.0) if size else None)
 
     def details(self) -> tuple[Detail, ...]:
         encoding = Detail("encoding", self._file.encoding, self._file.detected)

@@ -1,0 +1,114 @@
+"""Time whole reportgen processes against the script that an analyst would write instead.
+
+Usage: python benchmarks/run.py [--data DIR] [--repeats N] [CASE...]      (pip install ".[bench]" first)
+
+The synthetic files are made on first use and take about 4 GB. Within each repeat the commands run in turn, so that
+a change in the machine's speed falls on all of them. Memory is the peak of the sum of all processes' resident sets.
+"""
+
+import argparse
+import contextlib
+import json
+import shutil
+import statistics
+import subprocess
+import sys
+import time
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import psutil
+
+HERE = Path(__file__).parent
+REPORTGEN = [sys.executable, "-m", "reportgen"]
+PLAIN = {"title": "Portfolio", "outcome": "y", "models": {"champion": "score"}}
+RICH = {
+    "models": {"champion": "score", "challenger": "challenger"},
+    "period": "month",
+    "segments": ["region"],
+    "features": ["income", "utilisation"],
+}
+MONITORED = {"report": "monitoring", "baseline": {"from": "2026-01", "to": "2026-03"}}
+
+
+@dataclass(frozen=True)
+class Case:
+    file: str | None
+    config: dict[str, object] | None = None
+    """None for the baseline script."""
+    against: str | None = None
+    target: float | None = None
+    runs: list[tuple[float, float]] = field(default_factory=list)
+
+
+CASES = {
+    "help": Case(None),
+    "baseline-1m": Case("1000000.csv"),
+    "plain-1m": Case("1000000.csv", PLAIN, "baseline-1m", 0.9),
+    "baseline-10m": Case("10000000.csv"),
+    "plain-10m": Case("10000000.csv", PLAIN, "baseline-10m", 0.3),
+    "rich-10m": Case("10000000.csv", PLAIN | RICH, "plain-10m", 2.5),
+    "monitoring-10m": Case("10000000.csv", PLAIN | RICH | MONITORED, "plain-10m", 2.5),
+    "plain-100m": Case("100000000.parquet", PLAIN, "plain-10m", 10),
+}
+
+
+def command(name: str, case: Case, folder: Path) -> list[str]:
+    if case.file is None:
+        return [*REPORTGEN, "--help"]
+    file = folder / case.file
+    if not file.exists():
+        unfinished = file.with_stem("unfinished")
+        subprocess.run([sys.executable, HERE / "portfolio.py", file.stem, unfinished], check=True)
+        unfinished.rename(file)
+    if case.config is None:
+        return [sys.executable, str(HERE / "baseline.py"), str(file), str(folder / f"{name}.pdf")]
+    (folder / f"{name}.yaml").write_text(json.dumps(case.config | {"datasets": {"portfolio": case.file}}))
+    shutil.rmtree(folder / name, ignore_errors=True)
+    return [*REPORTGEN, "build", str(folder / f"{name}.yaml"), "--out", str(folder / name)]
+
+
+def measured(arguments: list[str]) -> tuple[float, float]:
+    """Seconds, and megabytes at the peak."""
+    started, peak = time.perf_counter(), 0
+    process = psutil.Popen(arguments, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE)
+    while process.poll() is None:
+        with contextlib.suppress(psutil.NoSuchProcess):
+            peak = max(peak, sum(each.memory_info().rss for each in (process, *process.children(recursive=True))))
+        time.sleep(0.025)
+    if process.returncode:
+        sys.exit(process.stderr.read().decode())
+    return time.perf_counter() - started, peak / 1e6
+
+
+def row(name: str, case: Case, folder: Path) -> str:
+    def seconds(of: Case) -> float:
+        return statistics.median(run[0] for run in of.runs)
+
+    other = CASES.get(case.against or "")
+    ratio = f"{seconds(case) / seconds(other):.2f} of {case.against} ({case.target})" if other and other.runs else ""
+    files = [folder / name / file for file in ("report.pdf", "report.html") if case.config]
+    sizes = " / ".join(f"{file.stat().st_size / 1000:.0f}" for file in files)
+    return f"| {name} | {seconds(case):.2f} | {ratio} | {max(run[1] for run in case.runs):,.0f} | {sizes} |"
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("--data", type=Path, default=HERE / "data")
+    parser.add_argument("--repeats", type=int, default=3)
+    parser.add_argument("cases", nargs="*", metavar="CASE", help=" ".join(CASES))
+    given = parser.parse_args()
+    if unknown := set(given.cases) - set(CASES):
+        parser.error(f"there is no case {unknown.pop()}")
+    chosen = {name: case for name, case in CASES.items() if name in given.cases or not given.cases}
+    given.data.mkdir(parents=True, exist_ok=True)
+    for _ in range(given.repeats):
+        for name, case in chosen.items():
+            case.runs.append(measured(command(name, case, given.data)))
+            print(f"{name}: {case.runs[-1][0]:.2f} s, {case.runs[-1][1]:,.0f} MB", file=sys.stderr)
+    print("| Case | Seconds | Ratio (target) | Peak MB | PDF / HTML, KB |\n|---|---|---|---|---|")
+    print(*(row(name, case, given.data) for name, case in chosen.items()), sep="\n")
+
+
+if __name__ == "__main__":
+    main()
