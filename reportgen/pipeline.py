@@ -3,8 +3,9 @@
 import os
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 from reportgen import workshop
 from reportgen.analysis.opening import open_study
@@ -20,12 +21,16 @@ from reportgen.config.explain import unknown
 from reportgen.config.load import ConfigSource, load_config
 from reportgen.config.schema import Config
 from reportgen.errors import ConfigError, Problem, quoted
+from reportgen.render import notebook
 from reportgen.render.letter import letter_files
 from reportgen.render.overrides import blaming_overrides
 from reportgen.render.pdf import weasyprint
 from reportgen.render.report import Report
 from reportgen.render.results import as_json
-from reportgen.sections.registry import OPTIONS, chosen_sections
+from reportgen.sections.registry import chosen_sections, section_options
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 FORMATS = {"pdf": "report.pdf", "html": "report.html", "xlsx": "tables.xlsx", "json": "results.json"}
 
@@ -41,6 +46,20 @@ class Results(dict[str, Any]):
         super().__init__(report.results)
         self.status: str = self["status"]
         self.verdict = report.headline
+        self._report = report
+
+    @cached_property
+    def tables(self) -> "dict[str, pd.DataFrame]":
+        """Every table of the report, by title."""
+        with blaming_overrides(self._report.study.config.brand.templates):
+            return notebook.frames(self._report)
+
+    def _repr_html_(self) -> str:
+        return notebook.summary(self._report)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A copy or a pickle is the plain dict, since the report behind it holds live templates."""
+        return dict, (dict(self),)
 
 
 @dataclass(frozen=True)
@@ -93,7 +112,7 @@ def build(
 def configured(config: ConfigSource, datasets: Frames = None) -> Config:
     if datasets is not None and not (isinstance(datasets, Mapping) and all(isinstance(key, str) for key in datasets)):
         raise ConfigError(Problem("datasets", "expected a dict of names to DataFrames.", 'Pass {"holdout": frame}.'))
-    return load_config(config, OPTIONS, list(datasets or ()))
+    return load_config(config, section_options(), list(datasets or ()))
 
 
 def counted(config: Config, frames: Frames = None, period: str | None = None, history: History | None = None) -> Study:

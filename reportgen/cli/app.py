@@ -24,6 +24,7 @@ for command in (
     signing.sign,
     signing.verify,
     starting.schema,
+    starting.catalogue,
 ):
     app.command()(command)
 

@@ -68,3 +68,15 @@ def schema() -> None:
         from reportgen.sections.registry import OPTIONS
 
         typer.echo(schema_text(OPTIONS), nl=False)
+
+
+def catalogue(
+    language: Annotated[str, typer.Argument(metavar="LANGUAGE", help="A code such as fr.", show_default=False)],
+    update: Annotated[Path | None, typer.Option(metavar="FILE", help="Bring this catalogue up to date.")] = None,
+) -> None:
+    """Print a gettext catalogue of every message, to be translated."""
+    with errors_as_exit_status():
+        from reportgen.render.extraction import write_catalogue
+
+        if text := write_catalogue(language, update):
+            typer.echo(text, nl=False)

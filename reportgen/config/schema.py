@@ -9,6 +9,7 @@ from reportgen.config.data import Dataset, Model, Outcome, PeriodColumn
 from reportgen.config.economics import Economics
 from reportgen.config.email import Email
 from reportgen.config.fields import AnyPath, FolderName, Name, Number, OneOrMore, Settings
+from reportgen.config.language import LocaleCode
 from reportgen.config.monitoring import Baseline, Feature, OtherBaseline
 from reportgen.config.policy import Policy
 from reportgen.config.presentation import About, Brand, Words
@@ -82,8 +83,10 @@ class Config(Settings):
     """The nouns and the verb that sentences use."""
     brand: Brand = Brand()
     """The house style."""
-    language: Literal["en"] = "en"
-    """The report's language."""
+    language: LocaleCode = "en"
+    """The report's language: `en`, `zh`, `de`, or one that a catalogue in `brand.templates` adds."""
+    locale: LocaleCode | None = None
+    """How numbers, dates and money are written, such as de_CH. Default: as in `language`."""
     policy: Policy = Policy()
     """The limits of the checks."""
     economics: Economics | None = None
@@ -94,6 +97,15 @@ class Config(Settings):
     """Who is sent the report, and how."""
     output: AnyPath
     """Where builds go. Default: `outputs` beside the config."""
+
+    @property
+    def number_locale(self) -> str:
+        return self.locale or self.language
+
+    @property
+    def language_tag(self) -> str:
+        """As HTML writes it."""
+        return "zh-Hans" if self.language == "zh" else self.language.replace("_", "-")
 
     @property
     def baseline_name(self) -> str | None:

@@ -18,7 +18,7 @@ from reportgen.delivery.record import Receipt
 from reportgen.delivery.server import Refusal, Server
 from reportgen.errors import ConfigError, DeliveryError, Problem
 from reportgen.render.letter import PICTURE
-from reportgen.sections.registry import OPTIONS
+from reportgen.sections.registry import section_options
 
 DRAFT = "message.eml"
 ASK = "It may have arrived. Ask, and if it did not, use reportgen send --resend-unknown."
@@ -80,7 +80,7 @@ def send(
 
 
 def email_of(config: ConfigSource | None) -> Email | None:
-    email = None if config is None else load_config(config, OPTIONS).email
+    email = None if config is None else load_config(config, section_options()).email
     if config is not None and email is None:
         raise ConfigError(Problem("--config", "has no email key.", "Add it, or leave out --config."))
     return email

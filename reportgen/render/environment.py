@@ -9,12 +9,14 @@ from reportgen.config.schema import Config
 from reportgen.figures.chart import Axis, Chart
 from reportgen.metrics.estimate import Estimate
 from reportgen.render import numbers
+from reportgen.render.catalogue import translations
 from reportgen.render.compiled import COMPILED
 from reportgen.render.filters import template_filters
 from reportgen.render.fitting import fit, is_breakable
 from reportgen.render.overrides import TEMPLATES, checked
 from reportgen.render.tables import Table, plain
 from reportgen.render.words import attitude, completed
+from reportgen.sections.plugins import registered
 
 # macros/<name>.html, each of which may use those before it
 LIBRARIES = ("names", "ui", "plots", "drifts", "series", "say", "advice")
@@ -24,8 +26,9 @@ def environment(config: Config) -> jinja2.Environment:
     """A user's folder is searched first. Its templates reach the built-in ones as `default/<name>`."""
     built_in = jinja2.FileSystemLoader(TEMPLATES)
     own = [jinja2.FileSystemLoader(checked(folder), "utf-8-sig") for folder in (config.brand.templates,) if folder]
+    plugged_in = jinja2.FunctionLoader(_registered_template)
     env = jinja2.Environment(
-        loader=jinja2.ChoiceLoader([*own, built_in, jinja2.PrefixLoader({"default": built_in})]),
+        loader=jinja2.ChoiceLoader([*own, built_in, jinja2.PrefixLoader({"default": built_in}), plugged_in]),
         bytecode_cache=COMPILED,
         autoescape=True,
         undefined=jinja2.StrictUndefined,
@@ -34,23 +37,34 @@ def environment(config: Config) -> jinja2.Environment:
     )
     words: dict[str, str] = {}
 
-    def sentence(message: str, /, **values: object) -> Markup:
+    catalogue = translations(config.language, config.brand.templates)
+
+    def filled(message: str, values: dict[str, object]) -> Markup:
         """`{name}` takes a value given here, or one of the config's words. Values are escaped."""
         trimmed = {name: value.strip() if isinstance(value, Markup) else value for name, value in values.items()}
         return Markup(message).format(**words | trimmed)
 
+    def sentence(message: str, /, **values: object) -> Markup:
+        return filled(catalogue.text(message), values)
+
     def counted(singular: str, plural: str, number: float, /, **values: object) -> Markup:
-        return sentence(singular if number == 1 else plural, **{"n": env.filters["count"](number)} | values)
+        return filled(catalogue.counted(singular, plural, number), {"n": env.filters["count"](number)} | values)
 
     env.globals |= {"_": sentence, "ngettext": counted, "config": config, "events_are": attitude(config.words)}
     env.globals |= {"Table": Table, "Chart": Chart, "Axis": Axis, "Estimate": Estimate, "fit": fit}
     defaults: Any = env.get_template("macros/words.html").module
-    words |= completed(config.words, {key: plain(word) for key, word in defaults.words.items()})
+    fallback = {key: plain(word) for key, word in defaults.words.items()}
+    words |= completed(config.words, fallback, inflect=config.language.startswith("en"))
     currency = config.economics.currency if config.economics else None
-    env.filters |= template_filters(numbers.Style(config.language, plain(defaults.to), currency))
+    env.filters |= template_filters(numbers.Style(config.number_locale, plain(defaults.to), currency), config.language)
     env.tests["breakable"] = is_breakable
     env.tests["figure"] = lambda value: isinstance(value, numbers.Number)
     return env
+
+
+def _registered_template(name: str) -> tuple[str, str, None] | None:
+    files = (each.template for each in registered().values() if name == f"sections/{each.name}.html")
+    return next(((file.read_text("utf-8"), str(file), None) for file in files if file), None)
 
 
 def load_libraries(env: jinja2.Environment, **shared: object) -> None:

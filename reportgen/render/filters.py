@@ -12,12 +12,17 @@ from reportgen.analysis.performance import Performance
 from reportgen.metrics.estimate import Estimate
 from reportgen.metrics.periods import Period
 from reportgen.render import numbers
+from reportgen.render.fitting import ems
 from reportgen.render.markdown import markdown
 from reportgen.render.tables import plain
 
+AVERAGE_LETTER = 0.425  # ems, in English prose
 
-def template_filters(style: numbers.Style) -> dict[str, Any]:
-    british = "en_GB" if style.locale == "en" else style.locale  # the English text is British
+
+def template_filters(style: numbers.Style, language: str) -> dict[str, Any]:
+    """Words, such as "and" or the name of a month, are in `language`, even where the locale has another."""
+    in_words = style.locale if style.locale.split("_")[0] == language.split("_")[0] else language
+    british = "en_GB" if in_words == "en" else in_words  # the English text is British
 
     def cutoff(value: Any, one: Performance, places: int = 0) -> numbers.Number:
         value, tally = getattr(value, "value", value), one.tally
@@ -44,16 +49,15 @@ def template_filters(style: numbers.Style) -> dict[str, Any]:
         if found.frequency == "weekly":
             return name[2:] if short else name
         skeleton = {"monthly": "yMMM", "quarterly": "yQQQ", "daily": "MMMd" if short else "yMMMd"}[found.frequency]
-        return format_skeleton(skeleton, found.start, locale=british if found.frequency == "daily" else style.locale)
+        return format_skeleton(skeleton, found.start, locale=british if found.frequency == "daily" else in_words)
 
     def period_parts(name: str) -> tuple[str, str]:
         """A name short enough for a narrow column, and the longer span that it lies in."""
         found = Period.parse(name)
         if found.frequency == "daily":
-            return str(found.start.day), format_date(found.start, "LLL", locale=style.locale)
-        return format_date(found.start, "LLL", locale=style.locale) if found.frequency == "monthly" else name[5:], name[
-            :4
-        ]
+            return str(found.start.day), format_date(found.start, "LLL", locale=in_words)
+        short = format_date(found.start, "LLL", locale=in_words) if found.frequency == "monthly" else name[5:]
+        return short, name[:4]
 
     def listed(items: Any) -> Markup:
         return Markup(format_list([escape(item) for item in items], locale=british))
@@ -64,6 +68,7 @@ def template_filters(style: numbers.Style) -> dict[str, Any]:
         "listed": listed,
         "markdown": markdown,
         "plain": plain,
+        "breadth": lambda text: ems(plain(text)) / AVERAGE_LETTER,
         "date": partial(format_date, format="long", locale=british),
         "day": partial(format_date, format="medium", locale=british),
         "period": period,

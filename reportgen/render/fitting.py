@@ -1,5 +1,6 @@
 """Choose a table's type size and spacing so that it fits its width, whatever the numbers in it."""
 
+import re
 import unicodedata
 from dataclasses import dataclass
 
@@ -9,6 +10,7 @@ from reportgen.render.tables import Table, plain
 TEXT_WIDTH = 490.0  # points, on the narrower of the two papers
 INTERVAL_SIZE = 0.89  # relative to the table's type, as in css/base.css
 LONGEST_WORD = 7.5  # ems; a longer word may be broken
+_UNBROKEN = re.compile(r"[\u2e80-\u9fff\uff00-\uffef]{1,3}|[^\s\u2e80-\u9fff\uff00-\uffef]+")
 WIDEST_GAP = 10.0
 # Type size, the least gap between columns, and whether intervals go under their values; most readable first.
 CHOICES = ((9.0, 8.0, False), (8.4, 6.0, False), (9.0, 8.0, True), (8.4, 5.0, True), (7.6, 4.0, True))
@@ -68,4 +70,8 @@ def _column(cells: tuple[object, ...], stacked: bool) -> float:
 
 
 def _longest_word(text: object) -> float:
-    return max(map(ems, plain(text).split()), default=0.0)
+    """A line may break between any two Chinese characters, but should not after fewer than three."""
+    return max(
+        map(ems, _UNBROKEN.findall(plain(text))),
+        default=0.0,
+    )

@@ -12,6 +12,8 @@ from reportgen.errors import ConfigError, Problem, SetupError, did_you_mean, quo
 from reportgen.render.overrides import TEMPLATES
 
 BUNDLED, OWN = "Report Text", "Report Brand"
+# Named, because a fallback that is left to the system may give the Japanese forms of the same characters.
+CHINESE = ("Noto Sans CJK SC", "Source Han Sans SC", "PingFang SC", "Microsoft YaHei")
 # What CSS itself may print, and what most reports need, so that one subset serves them and can be made in advance.
 COMMON = string.printable + "\u00a0\u2002–•…◦‐·‘’“”−×½²βρχ€£"
 
@@ -50,8 +52,9 @@ def faces(brand: Brand) -> tuple[Face, ...]:
     return (*own, *bundled())
 
 
-def stack(used: tuple[Face, ...]) -> str:
-    return ", ".join([*(f"'{family}'" for family in dict.fromkeys(face.family for face in used)), "sans-serif"])
+def stack(used: tuple[Face, ...], language: str = "en") -> str:
+    families = dict.fromkeys([*(face.family for face in used), *(CHINESE if language.startswith("zh") else ())])
+    return ", ".join([*(f"'{family}'" for family in families), "sans-serif"])
 
 
 def with_common(text: str) -> str:

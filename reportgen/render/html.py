@@ -18,6 +18,7 @@ from reportgen.workshop import job
 
 TEXT_WIDTH = {"A4": 174.0, "Letter": 179.9}  # millimetres between the margins of css/print.css
 FONT_SLOT = "\ue000fonts\ue001"
+_AFTER_WIDE_STOP = re.compile(r"(?<=[。；：，！？])[ \n]+")  # Chinese puts no space between sentences
 _CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
 
 
@@ -29,13 +30,14 @@ class Page:
         self._faces = fonts.faces(config.brand)
         self._regular = [face for face in self._faces if (face.weight, face.style) == (400, "normal")]
         brand, files = config.brand, tuple(face.file for face in self._regular)
-        self.theme = Theme(brand.primary, brand.accent, files, TEXT_WIDTH[brand.page], config.language)
+        self.theme = Theme(brand.primary, brand.accent, files, TEXT_WIDTH[brand.page], config.number_locale)
+        self._stack = fonts.stack(self._faces, config.language)
         self._drawings: list[Callable[[], str]] = []
         document.watch_charts(self._draw)
         document.render(env)
 
     def _draw(self, chart: Chart) -> None:
-        self._drawings.append(job(drawn, chart, self.theme, fonts.stack(self._faces)))
+        self._drawings.append(job(drawn, chart, self.theme, self._stack))
 
     @cached_property
     def _charts(self) -> list[str]:
@@ -48,9 +50,9 @@ class Page:
     @cached_property
     def _with_fonts(self) -> str:
         logo = self.config.brand.logo
-        values = {"theme": self.theme, "font_stack": fonts.stack(self._faces), "font_slot": FONT_SLOT}
+        values = {"theme": self.theme, "font_stack": self._stack, "font_slot": FONT_SLOT}
         page = self.env.get_template("layout.html").render(values, logo=logo and logo_uri(logo))
-        page = _CONTROLS.sub(" ", page)
+        page = _AFTER_WIDE_STOP.sub("", _CONTROLS.sub(" ", page))
         text = fonts.with_common(re.sub("[\ue000\ue001]", "", html.unescape(page)) + self._chart_text)
         used = [face for face in self._faces if face.style == "normal" or re.search("<em>|<i>|italic", page)]
         subsets = [job(fonts.embedded, face, text) for face in used]

@@ -35,7 +35,7 @@ def letter_files(report: Report) -> dict[str, bytes]:
     """A revision also keeps the wording for those who had an earlier one."""
     config, results = report.study.config, report.results
     regular = tuple(face.file for face in fonts.faces(config.brand) if (face.weight, face.style) == (400, "normal"))
-    theme = Theme(config.brand.primary, config.brand.accent, regular, CHART_WIDTH, config.language)
+    theme = Theme(config.brand.primary, config.brand.accent, regular, CHART_WIDTH, config.number_locale)
     content: Any = report.env.get_template("email/content.html").make_module({"results": results})
     values = {"content": content, "results": results, "theme": theme, "colours": STATUS, "chart_id": CHART_ID}
     letters = {

@@ -45,8 +45,8 @@ class Overview:
 
         env, brand = environment(self.config), self.config.brand
         faces = fonts.faces(brand)
-        theme = Theme(brand.primary, brand.accent, (), TEXT_WIDTH[brand.page], self.config.language)
-        look = {"theme": theme, "font_stack": fonts.stack(faces), "font_slot": FONT_SLOT}
+        theme = Theme(brand.primary, brand.accent, (), TEXT_WIDTH[brand.page], self.config.number_locale)
+        look = {"theme": theme, "font_stack": fonts.stack(faces, self.config.language), "font_slot": FONT_SLOT}
         values = {"lines": self.lines, "day": self.day, "preferred": preferred}
         page = env.get_template("overview.html").render(look | values, logo=brand.logo and logo_uri(brand.logo))
         page = re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]", " ", page)

@@ -64,8 +64,11 @@ class Report:
     def pdf(self, attachments: Mapping[str, bytes], fields: Mapping[str, str]) -> bytes:
         return job(export, self.page.for_print, self.edition.created, attachments, self._is_customised, fields)()
 
+    @property
+    def interval_ends(self) -> list[str]:
+        return [self.words("names", "interval_end", end) for end in ("low", "high")]
+
     def xlsx(self) -> bytes:
         from reportgen.render.workbook import workbook
 
-        ends = [self.words("names", "interval_end", end) for end in ("low", "high")]
-        return workbook(self.document.tables, ends, self.study.config.title, self.edition.created)
+        return workbook(self.document.tables, self.interval_ends, self.study.config.title, self.edition.created)

@@ -5,25 +5,32 @@ import re
 from reportgen.config.presentation import Words
 
 AVOIDED = "default|fraud|churn|bad|claim|loss|lapse|attrit|cancel|arrear|delinq|fail|death|complain|chargeback|poor"
+AVOIDED += "|ausf[aä]ll|betrug|kündig|schaden|违约|逾期|欺诈|流失|坏"
 SOUGHT = "respon|subscri|sale|purchas|buyer|conver|click|sign.?up|order|renew|donat|donor|upgrade|booking"
+SOUGHT += "|abschl[uü]ss|kauf|käuf|antwort|reagier|响应|购买|转化|认购"
 
 
 def attitude(words: Words) -> str | None:
     """sought or avoided. None where nothing says, and the brief then uses words that suit both."""
     noun = (words.event or words.events or "").casefold()
     found = [name for name, stems in (("avoided", AVOIDED), ("sought", SOUGHT)) if re.search(rf"\b({stems})", noun)]
-    return words.events_are or (found[0] if len(found) == 1 and not re.search(r"\b(non?|not)\b", noun) else None)
+    return words.events_are or (
+        found[0] if len(found) == 1 and not re.search(r"\b(non?|not|nicht|kein)\b|^[未不非无]", noun) else None
+    )
 
 
-def completed(words: Words, defaults: dict[str, str]) -> dict[str, str]:
-    """Each word also comes capitalised, as `Subjects`, for the start of a sentence."""
+def completed(words: Words, defaults: dict[str, str], inflect: bool = True) -> dict[str, str]:
+    """Each word also comes capitalised, as `Subjects`. Without `inflect`, a form that is left out repeats the other."""
     forms = dict(defaults)
     for one, many in (("subject", "subjects"), ("event", "events")):
         singular, plural = getattr(words, one), getattr(words, many)
         if singular or plural:
-            forms |= {one: singular or _singular(plural), many: plural or _plural(singular)}
+            forms |= {
+                one: singular or (_singular(plural) if inflect else plural),
+                many: plural or (_plural(singular) if inflect else singular),
+            }
     if words.action:
-        forms |= {"action": words.action, "acting": _gerund(words.action)}
+        forms |= {"action": words.action, "acting": _gerund(words.action) if inflect else words.action}
     if words.acting:
         forms["acting"] = words.acting
     return forms | {key.capitalize(): word[:1].upper() + word[1:] for key, word in forms.items()}

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from pathlib import Path
 from typing import ClassVar, Generic, TypeAlias, TypeVar
 
 from reportgen.analysis.performance import METRICS, Performance
@@ -26,6 +27,8 @@ class Section(Generic[Chosen]):
 
     name: ClassVar[str]
     Options: ClassVar[type[Settings]] = NoOptions
+    template: ClassVar[Path | None] = None
+    """Only for a section of another package."""
     is_numbered: ClassVar[bool] = True
     prominence: ClassVar[int] = 0
     """Where the summary has no room for every takeaway, the higher go first."""

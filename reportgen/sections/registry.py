@@ -4,6 +4,7 @@ from typing import Any
 
 from reportgen.analysis.study import Study
 from reportgen.checks.verdict import Verdict
+from reportgen.config.fields import Settings
 from reportgen.sections.attribution import RateChange
 from reportgen.sections.base import Section
 from reportgen.sections.brief import Brief
@@ -25,6 +26,7 @@ from reportgen.sections.lift import Lift
 from reportgen.sections.methods import Methods
 from reportgen.sections.net_benefit import NetBenefit
 from reportgen.sections.opinion import Opinion
+from reportgen.sections.plugins import registered
 from reportgen.sections.provenance import Provenance
 from reportgen.sections.scope import Scope
 from reportgen.sections.segments import Segments
@@ -78,10 +80,19 @@ PRESETS = {
 OPTIONS = {name: section.Options for name, section in SECTIONS.items()}
 
 
+def available() -> dict[str, type[Section[Any]]]:
+    """With those of other packages. A built-in section keeps its name, whatever is installed."""
+    return registered() | SECTIONS
+
+
+def section_options() -> dict[str, type[Settings]]:
+    return {name: section.Options for name, section in available().items()}
+
+
 def chosen_sections(study: Study, verdict: Verdict) -> tuple[Section[Any], ...]:
     config = study.config
     if config.sections is not None:
-        chosen = [SECTIONS[choice.name](study, verdict, choice.options) for choice in config.sections]
+        chosen = [available()[choice.name](study, verdict, choice.options) for choice in config.sections]
         review, listed = config.review, {choice.name for choice in config.sections}
         # What people wrote in `review` is never left off the page.
         needed: dict[str, object] = {"scope": review.scope, "findings": review.findings or review.previous}
