@@ -17,11 +17,16 @@ def extracted(language: str) -> Catalog:
     """Every message of the built-in templates, untranslated."""
     catalog = Catalog(language, project="reportgen", fuzzy=False, header_comment=f"# reportgen: {language}")
     options, keywords = {"extensions": "jinja2.ext.do", "silent": "false"}, {"_": None, "ngettext": (1, 2)}
-    for file in sorted(path for path in TEMPLATES.glob("**/*") if path.suffix in SUFFIXES):
+    for file in sorted(path for path in TEMPLATES.glob("**/*") if _is_for_readers(path)):
         with file.open("rb") as stream:
             for _, message, _, _ in extract("jinja2.ext:babel_extract", stream, keywords, options=options):
                 catalog.add(message, locations=[(file.relative_to(TEMPLATES).as_posix(), 0)])
     return catalog
+
+
+def _is_for_readers(path: Path) -> bool:
+    """Scheduler entries are code."""
+    return path.suffix in SUFFIXES and path.parent.name != "schedulers"
 
 
 def as_po(language: str, existing: Path | None) -> bytes:
