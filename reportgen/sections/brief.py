@@ -7,7 +7,8 @@ from functools import cached_property
 
 from reportgen.analysis.performance import Performance
 from reportgen.analysis.plan import Plan
-from reportgen.analysis.targeting import reach
+from reportgen.checks.check import Check
+from reportgen.checks.verdict import CALIBRATION
 from reportgen.config.fields import Settings, Share
 from reportgen.metrics.estimate import Estimate, two_sided, z_score
 from reportgen.metrics.periods import Period
@@ -46,9 +47,11 @@ class Brief(Section[BriefOptions]):
         return self.study.plan(self.options.depth)
 
     @property
-    def half_way(self) -> Estimate:
-        """The depth that holds half of the events."""
-        return reach(self.study.focus, 0.5).depth
+    def breach(self) -> Check | None:
+        """The one that matters most to someone who only acts on the order. A model that fails needs no more."""
+        found = [check for check in self.verdict.worst_first if check.status.is_breach]
+        relevant = (check for check in found if self.plan.answer == "works" or check.id == "data_quality")
+        return min(relevant, key=lambda check: check.id in CALIBRATION or check.code == "oe_ratio", default=None)
 
     def _standing(self, column: str, name: str, one: Performance) -> Standing | None:
         if one.lacking or one.smaller_class < self.study.config.policy.min_events:

@@ -63,7 +63,7 @@ CASES = {
     "stated depth over budget": (GOOD, costing(1, 0.5, budget=200), "does not cover the top 50%"),
     "stated depth is all": (GOOD, {"sections": [{"brief": {"depth": 0.9}}]}, "the chosen depth takes in everyone"),
     "level off": (GOOD.assign(p=GOOD.p / 2), {}, "The model put the event rate at 10%, and it was 20%."),
-    "slope off": (grouped((0.35, 120, 80), (0.2, 60, 240), (0.14, 20, 480)), {}, "own percentages are well off"),
+    "slope off": (grouped((0.35, 120, 80), (0.2, 60, 240), (0.14, 20, 480)), {}, "its percentages are well off"),
     "floor": (GOOD, {"policy": {"metrics": {"auc": {"floor": 0.95}}}}, "misses a standard"),
     "blanks": (pd.concat([GOOD, GOOD[:99].assign(p=np.nan)]), {}, "The data have a fault"),
     "repeated ids": (GOOD.assign(id=1), {"id": "id"}, "The data have a fault"),
