@@ -54,7 +54,8 @@ class Delivery:
         elif self.held:
             yield f"Nothing was sent: {self.held}."
         elif self.eml:
-            yield f"Nothing was sent (a dry run, or no email.smtp in the config). It would go to {', '.join(self.unsent) or 'nobody new'}."
+            yield f"Nothing was sent. It would go to {', '.join(self.unsent) or 'nobody new'}."
+            yield "Sending needs email.smtp in the config, and no --dry-run."
         elif not self.problems:
             yield "Nothing was sent: everyone who is due this report has had it."
         if self.eml:

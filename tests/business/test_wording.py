@@ -39,7 +39,7 @@ CASES = {
         about("default") | costing(3),
         "Contact the riskiest 20% of customers to catch 60% of defaults.",
         "€600 saved, after costs",
-        "Acting is taken to succeed for all of them.",
+        "This assumes that acting always succeeds.",
         "Finding is not preventing.",
     ),
     "neutral": (GOOD, {}, "Select the top 20% of cases to find 60% of events.", "Finding is not causing."),
