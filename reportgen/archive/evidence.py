@@ -11,8 +11,8 @@ from reportgen.render.results import as_json
 
 def with_evidence(report: Report, files: Mapping[str, bytes], with_pdf: bool) -> dict[str, bytes]:
     """`files` is every other output, so the PDF is set last."""
-    signing = _signing(report, with_pdf)
-    manifest, pdf = manifest_of(report.edition, signing).listing(files), {}
+    signing, queries = _signing(report, with_pdf), _queries(report)
+    manifest, pdf = manifest_of(report.edition, signing, queries).listing(files), {}
     if with_pdf:
         attachments = {
             REDACTED: as_json(redacted(report.study.config)),
@@ -21,7 +21,12 @@ def with_evidence(report: Report, files: Mapping[str, bytes], with_pdf: bool) ->
         }
         fields = {} if signing.is_draft else {seat.field: seat.role for seat in signing.seats}
         pdf[PDF] = sealed(report.pdf(attachments, fields))
-    return {**files, **pdf, MANIFEST: manifest.listing(pdf).encoded()}
+    return {**files, **pdf, MANIFEST: manifest.listing(pdf).quoting(queries.values()).encoded()}
+
+
+def _queries(report: Report) -> dict[str, str]:
+    datasets = report.study.datasets.items()
+    return {name: each.query for name, counted in datasets for each in counted.receipt.readings if each.query}
 
 
 def _signing(report: Report, with_pdf: bool) -> Signing:

@@ -52,7 +52,8 @@ def _matches(manifest: Manifest, name: str, data: bytes | None) -> bool:
 
 
 def _manifest_faults(folder: Path, manifest: Manifest, listed: bytes | None, pdf: Unsealed | None) -> Iterator[Problem]:
-    if listed != manifest.encoded():
+    beside = Manifest.decoded(listed or b"") or manifest
+    if listed != manifest.quoting(each.text for each in beside.queries.values()).encoded():
         what = "is missing." if listed is None else f"differs from the one in {PDF}." if pdf else CHANGED
         yield Problem(str(folder / MANIFEST), what, RESTORE)
     if PDF not in manifest.outputs and os.path.lexists(folder / PDF):

@@ -39,7 +39,7 @@ def edition_of(study: Study, more: tuple[Input, ...] = ()) -> Edition:
 def _inputs(study: Study) -> Iterator[Input]:
     for name, counted in study.datasets.items():
         for reading in counted.receipt.readings:
-            yield Input(f"datasets.{name}", _printable(reading.path.name) if reading.path else None, reading.sha256)
+            yield Input(f"datasets.{name}", _printable(reading.name) if reading.name else None, reading.sha256)
     for keys, path in input_paths(study.config).items():
         if keys[0] != "datasets":
             yield from _named(dotted(keys), path)

@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from datetime import datetime
 from pathlib import Path
 from typing import Annotated, Self
@@ -37,6 +37,12 @@ class Output(Record):
     bytes: int
 
 
+class Query(Record):
+    sha256: str
+    text: str | None = None
+    """Left out of the copy that the PDF carries, which travels."""
+
+
 class Seat(Record):
     """The place of one of `review.signers`."""
 
@@ -66,6 +72,14 @@ class Manifest(Record):
     seeds: dict[str, int]
     signing: Signing
     outputs: dict[FileName, Output]
+    queries: dict[str, Query] = {}
+    """By dataset, for those that a database or Spark counted."""
+
+    def quoting(self, texts: Iterable[str | None]) -> Self:
+        """The same, with the text of each query whose hash is that of one of these."""
+        known = {sha256(text.encode(errors="replace")): text for text in texts if text}
+        queries = {name: Query(sha256=each.sha256, text=known.get(each.sha256)) for name, each in self.queries.items()}
+        return self.model_copy(update={"queries": queries})
 
     def listing(self, files: Mapping[str, bytes]) -> Self:
         """The same, with these outputs too."""
@@ -74,7 +88,7 @@ class Manifest(Record):
 
     def encoded(self) -> bytes:
         """It ends with the hash of the rest, so that a change to the manifest itself shows."""
-        tree = self.model_dump(mode="json")
+        tree = self.model_dump(mode="json", exclude=None if self.queries else {"queries"})
         return as_json(tree | {"sha256": sha256(as_json(tree))})
 
     @classmethod
@@ -85,7 +99,7 @@ class Manifest(Record):
             return None
 
 
-def manifest_of(edition: Edition, signing: Signing) -> Manifest:
+def manifest_of(edition: Edition, signing: Signing, queries: Mapping[str, str]) -> Manifest:
     return Manifest(
         manifest_version=VERSION,
         generator=Generator(name="reportgen", version=edition.version),
@@ -97,6 +111,7 @@ def manifest_of(edition: Edition, signing: Signing) -> Manifest:
         seeds=dict(edition.seeds),
         signing=signing,
         outputs={},
+        queries={name: Query(sha256=sha256(text.encode(errors="replace"))) for name, text in queries.items()},
     )
 
 

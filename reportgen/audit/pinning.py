@@ -29,7 +29,8 @@ def pin(config: dict[str, Any], inputs: Sequence[Input], scratch: Path) -> None:
 
 def _holders(dataset: dict[str, Any]) -> list[dict[str, Any]]:
     """The dataset, and whatever is joined to it."""
-    inner = [each for value in dataset.values() for each in (value if isinstance(value, list) else [value])]
+    values = [value for key, value in dataset.items() if key != "spark"]
+    inner = [each for value in values for each in (value if isinstance(value, list) else [value])]
     found = [each for each in (dataset, *inner) if isinstance(each, dict) and isinstance(each.get("path"), str)]
     return [each for each in found if Path(each["path"]).is_absolute()]
 

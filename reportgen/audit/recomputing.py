@@ -36,7 +36,7 @@ def recomputed(
             report, again = _performed(manifest, intact, data, frames, Path(scratch))
     except (ConfigError, DataError) as error:
         return None, [*error.problems, Problem(str(folder), "could not be recomputed, for the reasons above.")]
-    count, faults = 0, list(_changed_inputs(manifest.inputs, report.edition.inputs))
+    count, faults = 0, list(_changed_inputs(manifest, report.edition.inputs))
     for name in COMPARED:
         then, now = (dict(leaves(json.loads(files[name]))) for files in (intact, again))
         count += len(then)
@@ -69,12 +69,17 @@ def _require_frames(folder: Path, manifest: Manifest, frames: pipeline.Frames) -
         raise ConfigError(Problem(str(folder), "was built from a DataFrame, which it does not keep.", mend))
 
 
-def _changed_inputs(then: Sequence[Input], now: Sequence[Input]) -> Iterator[Problem]:
+def _changed_inputs(manifest: Manifest, now: Sequence[Input]) -> Iterator[Problem]:
+    then, counted = manifest.inputs, {f"datasets.{name}" for name in manifest.queries}
     gone, new = Counter(then) - Counter(now), Counter(now) - Counter(then)
     for each in gone:
         is_there = any((other.key, other.name) == (each.key, each.name) for other in new)
         what = "is not the input that the report was built from: its SHA-256 differs." if is_there else "was not found."
-        yield Problem(_called(each), what, "Point --data at a folder that holds the original.")
+        if is_there and each.key in counted:
+            what = "no longer gives the counts that the report was built from: their SHA-256 differs."
+            yield Problem(_called(each), what, "Read a copy of the data as they were then.")
+        else:
+            yield Problem(_called(each), what, "Point --data at a folder that holds the original.")
     for each in new:
         if not any((other.key, other.name) == (each.key, each.name) for other in gone):
             yield Problem(_called(each), "was not an input of the report.", "Point --data at a folder without it.")

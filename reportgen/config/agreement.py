@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterator, Sequence
 
+from reportgen.config.engines import PLACES
 from reportgen.config.explain import Source, unknown
 from reportgen.config.schema import SectionChoice
 from reportgen.config.tree import Tree
@@ -64,7 +65,7 @@ def _periods_are_given(source: Source) -> Iterator[Problem]:
 def _datasets_have_rows(source: Source, frames: Collection[str]) -> Iterator[Problem]:
     for name in names_under(source.tree, "datasets"):
         dataset = at(source.tree, "datasets", name)
-        if isinstance(dataset, dict) and dataset.get("path") is None and name not in frames:
+        if isinstance(dataset, dict) and all(dataset.get(key) is None for key in PLACES) and name not in frames:
             yield source.problem(("datasets", name), "has no path.", "Add path: with the prediction file.")
 
 

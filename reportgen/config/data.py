@@ -5,7 +5,8 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from reportgen.config.conditions import Condition
-from reportgen.config.fields import AnyPath, Name, OneOrMore, Settings, Share
+from reportgen.config.engines import ONLY_FOR_FILES, PLACES, SparkSource, check_variable
+from reportgen.config.fields import AnyPath, Name, OneOrMore, Prose, Settings, Share
 
 DELIMITERS = {"comma": ",", "semicolon": ";", "tab": "\t", "pipe": "|", "space": " "}
 
@@ -35,7 +36,7 @@ class DataFile(Settings):
     shorthand = "path"
 
     path: AnyPath | None = None
-    """A file, or a glob of files. Left out only when a DataFrame is passed from Python."""
+    """A file, or a glob of files. Left out for a database, Spark, or a DataFrame passed from Python."""
     delimiter: Annotated[str, AfterValidator(_delimiter)] | None = None
     """The mark between fields, or `comma`, `semicolon`, `tab`, `pipe` or `space`. Default: found from the header."""
     decimal: Annotated[Literal[".", ","], BeforeValidator(_plain)] | None = None
@@ -88,6 +89,26 @@ class Dataset(DataFile):
     """Outcomes or scores that are in files of their own."""
     true_event_rate: Share | None = None
     """The population's event rate, where this file was oversampled. Events and non-events are reweighted to it."""
+    sql: Prose | None = None
+    """A query that gives the rows, in the database of `url_env`."""
+    table: Name | None = None
+    """A table or view in the database of `url_env`, as name or schema.name."""
+    url_env: str | None = None
+    """The environment variable that holds the database's URL."""
+    spark: SparkSource | None = None
+    """A table or path that Spark reads."""
+
+    @model_validator(mode="after")
+    def _is_in_one_place(self) -> Self:
+        check_variable("url_env", self.url_env)
+        places = [key for key in PLACES if getattr(self, key)]
+        if len(places) > 1:
+            raise ValueError(f"has both {places[0]} and {places[1]}. Keep one")
+        if bool(self.sql or self.table) != bool(self.url_env):
+            raise ValueError("a database needs sql: or table:, and url_env: with the variable that holds its URL")
+        if (self.url_env or self.spark) and (keys := [key for key in ONLY_FOR_FILES if getattr(self, key) is not None]):
+            raise ValueError(f"{keys[0]} applies only to files that reportgen reads itself. Remove it")
+        return self
 
 
 class Outcome(Settings):

@@ -8,6 +8,7 @@ from typing import Any, TypeAlias
 from pydantic import ValidationError
 
 from reportgen.config.agreement import disagreements, kind_of, names_under
+from reportgen.config.engines import PLACES
 from reportgen.config.explain import Source, unknown
 from reportgen.config.extends import as_mapping, with_parents
 from reportgen.config.fields import Settings
@@ -48,7 +49,8 @@ def _stand_in_for(frames: Collection[str], tree: dict[str, Tree]) -> None:
     if frames and isinstance(datasets := tree.setdefault("datasets", {}), dict):
         for name in frames:
             given = datasets.get(name)
-            datasets[name] = {k: v for k, v in given.items() if k != "path"} if isinstance(given, dict) else {}
+            kept = given.items() if isinstance(given, dict) else ()
+            datasets[name] = {key: value for key, value in kept if key not in (*PLACES, "url_env")}
 
 
 def _defaults(source: Source) -> dict[str, Any]:

@@ -56,7 +56,7 @@ class Cleaner:
         records, absent = 0, {}
         for batch in filter(len, table.batches()):
             absent = dict.fromkeys(self._absent(batch, table.name))
-            records += len(batch)
+            records += len(batch) if batch.lines is None else int(batch.lines.sum())
             meter.tell(records, batch.done)
             for rows, ids in self._parts(batch, readers, unchecked):
                 if not readers.faults:
@@ -91,7 +91,7 @@ class Cleaner:
             ids = id_text(batch, column, self.dataset.missing, readers.faults)
             return replace(rows, ids=hashed(ids)), ids
         if wanted.events and wanted.count and rows.count is not None:
-            events = readers.numbers.read(batch, wanted.events)
+            events = readers.numbers.read(batch, wanted.events) * (1 if batch.lines is None else batch.lines)
             fault = Fault(f"is more than the rows in {quoted(wanted.count.name)}", "Check that count: names all rows.")
             readers.faults.add(batch, wanted.events, events > rows.count, fault)
             rows = rows if readers.faults else expanded(rows, rows.count, events)
@@ -113,7 +113,7 @@ class Cleaner:
             outcome_gaps=outcome_gaps,
             scores={model: scores[column.reading] for model, column in wanted.scores.items()},
             weight=weight,
-            count=count,
+            count=batch.repeated(count),
         )
 
     def _labelled(self, rows: Rows, batch: Batch, readers: Readers) -> Rows:
@@ -145,7 +145,7 @@ class Cleaner:
             outcome_gaps=gaps,
             scores=dict.fromkeys(wanted.scores, Scores(np.full(size, np.nan), gaps)),
             weight=np.zeros(size) if wanted.weight else None,
-            count=count,
+            count=batch.repeated(count),
             segments=dict.fromkeys(wanted.segments, no_labels),
             grade=no_labels if _present(wanted.grade, batch) else None,
             period=no_labels if _present(wanted.period, batch) or self._named_period else None,

@@ -167,3 +167,5 @@ class Census:
     datasets: dict[str, Counted]
     overlap: Overlap | None = None
     migration: Migration | None = None
+    ids_apart: bool = False
+    """Whether the baseline's ids and the assessed ones are in two places, and so were not compared."""

@@ -8,6 +8,8 @@ from reportgen.errors import DataError, Problem
 from reportgen.sources.columns import feature_key
 from reportgen.sources.counted import Census, Counted
 from reportgen.sources.distributions import FeatureCounter
+from reportgen.sources.engines.linking import linked
+from reportgen.sources.engines.opening import with_relations
 from reportgen.sources.grouping import groups
 from reportgen.sources.levels import Spellings
 from reportgen.sources.maturity import with_silent_periods_waiting, without_early_outcomes
@@ -15,7 +17,7 @@ from reportgen.sources.oversampling import corrected
 from reportgen.sources.pairs import PairCounter
 from reportgen.sources.piles import Store
 from reportgen.sources.reading import read_dataset
-from reportgen.sources.roster import Roster, migration, overlap
+from reportgen.sources.roster import Roster
 from reportgen.sources.rows import Receipt, Rows
 from reportgen.sources.scale import graded
 from reportgen.sources.slicing import ModelCounter, ModelRows
@@ -23,6 +25,11 @@ from reportgen.sources.slicing import ModelCounter, ModelRows
 
 def take_census(config: Config, frames: Mapping[str, object], kinds: Mapping[str, str] | None = None) -> Census:
     """Reads every dataset before it gives up. `kinds` says how a stored baseline read each feature."""
+    with with_relations(config, frames) as sources:
+        return _census(config, sources, kinds)
+
+
+def _census(config: Config, frames: Mapping[str, object], kinds: Mapping[str, str] | None) -> Census:
     datasets, rosters, problems, spellings = {}, {}, list[Problem](), _spellings(config, kinds or {})
     for name in sorted(config.datasets, key=lambda name: name != config.baseline):  # it settles each feature's kind
         try:
@@ -31,14 +38,12 @@ def take_census(config: Config, frames: Mapping[str, object], kinds: Mapping[str
             problems += error.problems
     if problems:
         raise DataError(*dict.fromkeys(problems))
-    baseline = config.baseline if isinstance(config.baseline, str) and config.baseline != config.assessed else None
-    datasets = {name: datasets[name] for name in config.datasets}
-    shared = overlap(rosters[baseline], rosters[config.assessed]) if baseline else None
-    return Census(datasets, shared, migration(rosters, baseline, config.assessed))
+    return linked(config, {name: datasets[name] for name in config.datasets}, rosters, frames, spellings)
 
 
 def count_dataset(config: Config, name: str) -> Counted:
-    return _count(config, name, None, _spellings(config, {}))[0]
+    with with_relations(config, {}) as sources:
+        return _count(config, name, sources.get(name), _spellings(config, {}))[0]
 
 
 def newest_period(config: Config, frame: object | None = None) -> str | None:
@@ -48,7 +53,9 @@ def newest_period(config: Config, frame: object | None = None) -> str | None:
     def note(rows: Rows) -> None:
         periods.update(period for period, _ in groups(rows.period, rows.takes_part) if period)
 
-    read_dataset(config.model_copy(update={"features": (), "segments": ()}), config.assessed, note, frame)
+    config = config.model_copy(update={"features": (), "segments": ()})
+    with with_relations(config, {config.assessed: frame}) as sources:
+        read_dataset(config, config.assessed, note, sources[config.assessed])
     return max(periods, default=None)
 
 

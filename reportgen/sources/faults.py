@@ -41,7 +41,7 @@ class Faults:
             return
         cases = self._cases.setdefault((column.name, fault.what), _Cases(fault.mend))
         indices = np.flatnonzero(wrong)
-        cases.rows += len(indices)
+        cases.rows += len(indices) if batch.lines is None else int(batch.lines[indices].sum())
         for index in indices[: EXAMPLES - len(cases.examples)].tolist():
             cases.examples.append((batch.place(index), cell(batch, column, index)))
 

@@ -49,7 +49,7 @@ class Levels:
             raise _too_many(column, table, texts(encoded.dictionary[:EXAMPLES]))
         indices, written = codes(encoded), texts(encoded.dictionary)
         missing = self._declared | set(MISSING) - (REAL_NAMES if column.role != Role.GRADE else set())
-        commonest_first = sorted(zip((-np.bincount(indices)).tolist(), written, strict=True))
+        commonest_first = sorted(zip((-np.bincount(indices, batch.lines)).tolist(), written, strict=True))
         shown = {
             text: self._spellings.of(column, text) for _, text in commonest_first if level_key(text) not in missing
         }

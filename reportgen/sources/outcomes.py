@@ -63,7 +63,7 @@ class Outcomes:
         spellings = texts(encoded.dictionary)
         meanings = [meaning(spelling) for spelling in spellings]
         indices, gaps = codes(encoded), [self._gap(each) for each in meanings]
-        for code, rows in enumerate(np.bincount(indices).tolist()):
+        for code, rows in enumerate(np.bincount(indices, batch.lines).astype(int).tolist()):
             if rows and not gaps[code]:
                 place = partial(batch.place, int((indices == code).argmax()))
                 label = self._labels.setdefault(meanings[code], _Label(meanings[code], table, place))

@@ -11,6 +11,8 @@ from reportgen.config.schema import Config
 from reportgen.errors import DataError, Problem, quoted
 from reportgen.sources.cleaning import Cleaner
 from reportgen.sources.columns import Wanted
+from reportgen.sources.engines.grouped import read_relation
+from reportgen.sources.engines.relation import Relation
 from reportgen.sources.files import find_files, fingerprint, unreadable
 from reportgen.sources.formats import format_of
 from reportgen.sources.joining import Joiner
@@ -65,13 +67,15 @@ def _read_joined(config: Config, file: DataFile, join: Join, spellings: Spelling
 
 def _read(cleaner: Cleaner, name: str, frame: object | None = None, needs_period: bool = False) -> Receipt:
     path, outcomes = cleaner.dataset.path, cleaner.outcomes
-    if frame is not None:
+    if isinstance(frame, Relation):
+        readings = [read_relation(frame, cleaner)]
+    elif frame is not None:
         readings = [_read_frame(frame, name, cleaner)]
     elif path:
         readings = [_read_file(file, cleaner, needs_period) for file in find_files(path)]
     else:
         raise DataError(Problem(f"dataset {quoted(name)}", "has no path and no DataFrame.", "Give it one of them."))
-    where = str(path) if frame is None else f"DataFrame {quoted(name)}"
+    where = str(path) if frame is None else frame.where if isinstance(frame, Relation) else f"DataFrame {quoted(name)}"
     if not any(reading.records for reading in readings):
         raise DataError(Problem(where, "has column names but no rows.", "Check the query or export that made it."))
     if problems := cleaner.filter.problems(where) or outcomes.problems():

@@ -113,15 +113,24 @@ class Reading:
     """How one file or DataFrame was read."""
 
     path: Path | None
-    """None for a DataFrame."""
+    """None for a DataFrame, a database or Spark."""
     format: str
     sha256: str
-    """Of the file's bytes; for a DataFrame, of the columns used."""
+    """Of the file's bytes; for a DataFrame, of the columns used; for a database or Spark, of the counts."""
     records: int
     """Data rows in the file, before `count` applies."""
     details: tuple[Detail, ...] = ()
     period: str | None = None
     """Where the file's name gave it."""
+    origin: str | None = None
+    """What the report calls a table or query."""
+    query: str | None = None
+    """The statement with which a database or Spark grouped the rows."""
+
+    @property
+    def name(self) -> str | None:
+        """None for a DataFrame."""
+        return self.path.name if self.path else self.origin
 
 
 @dataclass(frozen=True)

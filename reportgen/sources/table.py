@@ -7,7 +7,7 @@ from typing import Protocol
 import numpy as np
 import pyarrow as pa
 
-from reportgen.metrics.tally import Flags
+from reportgen.metrics.tally import Flags, Floats
 from reportgen.sources.arrays import decoded, taken
 from reportgen.sources.rows import Detail
 
@@ -22,16 +22,26 @@ class Batch:
     """From an index in this batch to "line 17" or "row 17". It may be slow, and is called only for messages."""
     done: float | None = None
     """The share of the table that has been read with it, where that is known."""
+    lines: Floats | None = None
+    """How many identical lines each stands for, where a database or Spark has grouped them."""
 
     def __len__(self) -> int:
         return len(next(iter(self.columns.values())))
+
+    def repeated(self, counts: Floats | None) -> Floats | None:
+        """From a count for one line, where None is 1, to the count for all the lines like it."""
+        if self.lines is None:
+            return counts
+        return self.lines if counts is None else counts * self.lines
 
     def only(self, keep: Flags) -> "Batch":
         if keep.all():
             return self
         rows = np.flatnonzero(keep)
         columns = {name: taken(decoded(array), rows) for name, array in self.columns.items()}
-        return Batch(columns, lambda index: self.place(int(rows[index])))
+        return Batch(
+            columns, lambda index: self.place(int(rows[index])), None if self.lines is None else self.lines[rows]
+        )
 
 
 class Table(Protocol):

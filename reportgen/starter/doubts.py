@@ -41,13 +41,16 @@ def _identical_files(study: Study) -> Iterator[Problem]:
         joins = [file.path for file in (spec.join.outcome, *spec.join.models.values()) if file and file.path]
         joined = {file for path in joins for file in find_files(path)}
         for reading in counted.receipt.readings:
-            key, here = (reading.sha256, name if reading.path in joined else settings), (name, str(reading.path))
+            key, here = (
+                (reading.sha256, name if reading.path in joined else settings),
+                (name, str(reading.path or reading.origin)),
+            )
             dataset, path = first.setdefault(key, here)
             if (dataset, path) != here:
                 twice = "An old file may have come again" if reading.period else "Its rows count twice"
                 harm = twice if dataset == name else "Comparing the two shows nothing"
                 what = f"is identical to {path} in dataset {quoted(dataset)}."
-                yield Problem(f"{reading.path} in dataset {quoted(name)}", what, f"{harm}: check the paths.")
+                yield Problem(f"{here[1]} in dataset {quoted(name)}", what, f"{harm}: check the paths.")
 
 
 def _repeated_ids(study: Study) -> Iterator[Problem]:

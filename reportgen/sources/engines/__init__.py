@@ -1,0 +1,1 @@
+"""Databases and Spark, which group the rows where they live and hand back counts."""

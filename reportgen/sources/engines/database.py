@@ -1,0 +1,126 @@
+"""A database, through SQLAlchemy, in one read-only transaction. Imported only when a config names one."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from urllib.parse import quote
+
+import sqlalchemy as sa
+
+from reportgen.config.data import Dataset
+from reportgen.errors import ConfigError, Problem, SetupError
+from reportgen.sources.engines.dialects import DIALECTS
+from reportgen.sources.engines.engine import GROUPS_IN_A_BATCH, Field, Records, Refusal
+
+CONNECT_SECONDS = 30
+
+
+class Database:
+    def __init__(self, variable: str, address: str) -> None:
+        url = _parsed(variable, address)
+        self._dialect, self._variable = DIALECTS[url.get_backend_name()], variable
+        self._secrets = [address, *_passwords(url)]
+        self.name = self._dialect.name
+        self._engine, self._zone = _engine(variable, url), ""
+        self._open: sa.Connection | None = None
+
+    def source(self, dataset: Dataset, frame: object | None) -> str:
+        if dataset.sql:
+            return f"(\n{dataset.sql.rstrip().rstrip(';')}\n) AS given"
+        return ".".join(map(self._quoted, str(dataset.table).split(".")))
+
+    def fields(self, source: str) -> list[Field]:
+        with self._connection() as connection, connection.exec_driver_sql(f"SELECT * FROM {source} LIMIT 0") as result:
+            described = list(result.cursor.description)
+        return [self._dialect.field(each, self._quoted(each[0]), self._zone) for each in described]
+
+    def records(self, query: str) -> Iterator[Records]:
+        streamed = {"stream_results": True, "max_row_buffer": GROUPS_IN_A_BATCH}
+        with self._connection() as connection, connection.exec_driver_sql(query, execution_options=streamed) as result:
+            yield from result.partitions(GROUPS_IN_A_BATCH)
+
+    def literal(self, text: str) -> str:
+        return "'" + text.replace("'", "''") + "'"
+
+    def trimmed(self, text: str, marks: str) -> str:
+        return f"{self._dialect.trim}({text}, {self.literal(marks)})"
+
+    def lowered(self, text: str) -> str:
+        return f"lower({text})"
+
+    def matches(self, text: str, pattern: str) -> str:
+        return f"{text} {self._dialect.regex} {self.literal(pattern)}"
+
+    def listed(self, columns: Sequence[str]) -> str:
+        return self._dialect.listed(columns)
+
+    def close(self) -> None:
+        """Nothing is ever committed."""
+        if connection := self._open:
+            self._open = None
+            with suppress(sa.exc.SQLAlchemyError):
+                connection.close()
+
+    def _quoted(self, name: str) -> str:
+        """SQLAlchemy doubles a % for drivers that fill in parameters, but these statements are sent without any."""
+        quoted = self._engine.dialect.identifier_preparer.quote_identifier(name)
+        return quoted.replace("%%", "%") if quoted.count("%") > name.count("%") else quoted
+
+    @contextmanager
+    def _connection(self) -> Iterator[sa.Connection]:
+        """After a refusal the build fails, but the next dataset is still checked, on a new connection."""
+        try:
+            yield self._open or self._connect()
+        except (sa.exc.SQLAlchemyError, self._engine.dialect.loaded_dbapi.Error) as error:
+            said, mend = str(getattr(error, "orig", None) or error), "Check the table or query, and your rights to it."
+            if self._open is None:
+                said, mend = f"no connection: {said}", f"Check the URL in {self._variable}, and that the server is up."
+            elif self._open.invalidated:
+                said, mend = f"the connection was lost: {said}", "Run it again."
+            self.close()
+            raise Refusal(said, mend, self._secrets) from None
+
+    def _connect(self) -> sa.Connection:
+        connection = self._open = self._engine.connect().execution_options(no_parameters=True)
+        for statement in self._dialect.opening:
+            connection.exec_driver_sql(statement)
+        self._zone = connection.exec_driver_sql(self._dialect.zone_query).scalar_one()
+        return connection
+
+
+def _parsed(variable: str, address: str) -> sa.URL:
+    """No message shows the text. After a bare @ in a password, the rest of it would be taken for the host."""
+    url = None
+    with suppress(sa.exc.ArgumentError, ValueError):
+        url = sa.make_url(address.strip())
+    if url is None or (url.host and "@" in f"{url.host}{url.database}"):
+        mend = "Write it like postgresql://user:password@host/database, with %40 for an @ in the password."
+        raise ConfigError(Problem(f"environment variable {variable}", "does not hold a database URL.", mend))
+    if url.get_backend_name() not in DIALECTS:
+        what = f"names a {url.get_backend_name()} database, but only PostgreSQL and SQLite are read."
+        raise ConfigError(Problem(f"environment variable {variable}", what, "Read it through Spark, or export it."))
+    return url
+
+
+def _passwords(url: sa.URL) -> list[str]:
+    found = [value for key, values in url.normalized_query.items() if "password" in key for value in values]
+    return [form for each in (url.password or "", *found) for form in (each, quote(each, safe=""))]
+
+
+def _engine(variable: str, url: sa.URL) -> sa.Engine:
+    if url.get_backend_name() == "sqlite":  # by default, a missing file would be created
+        file = url.database if "uri" in url.query else Path(url.database or "").absolute().as_uri()
+        url = url.set(database=file).update_query_dict({"uri": "true", "mode": "ro"})
+    else:
+        url = url.set(drivername="postgresql+psycopg") if url.drivername == "postgresql" else url
+        url = (
+            url if "connect_timeout" in url.query else url.update_query_dict({"connect_timeout": f"{CONNECT_SECONDS}"})
+        )
+    try:
+        return sa.create_engine(url, poolclass=sa.NullPool)
+    except (ImportError, sa.exc.NoSuchModuleError):
+        what = f"needs the driver for {url.drivername}, which is not installed."
+        mend = "In a clone of reportgen, run: pip install '.[sql]'"
+        raise SetupError(Problem(f"environment variable {variable}", what, mend)) from None
+    except (sa.exc.ArgumentError, ValueError):
+        raise ConfigError(Problem(f"environment variable {variable}", "holds a URL that its driver refuses.")) from None

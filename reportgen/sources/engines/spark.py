@@ -1,0 +1,155 @@
+"""A Spark session, classic or Connect. Imported only when a config names one, or one of its DataFrames is given."""
+
+import string
+import uuid
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from itertools import islice
+from typing import Any, Self
+
+import pyarrow as pa
+from pyspark.sql import SparkSession, types
+
+from reportgen.config.data import Dataset
+from reportgen.config.engines import SparkSource
+from reportgen.errors import Problem, SetupError
+from reportgen.sources.engines.engine import GROUPS_IN_A_BATCH, Field, Records, Refusal
+
+LOOPBACK = {"spark.driver.host": "127.0.0.1", "spark.driver.bindAddress": "127.0.0.1", "spark.ui.enabled": "false"}
+SETTINGS = {"spark.ui.showConsoleProgress": "false", "spark.sql.csv.parser.columnPruning.enabled": "false"}
+STRICT = {
+    "csv": {"header": "true", "mode": "FAILFAST", "enforceSchema": "false", "multiLine": "true", "escape": '"'},
+    "json": {"mode": "FAILFAST"},
+    "parquet": {"mergeSchema": "true"},
+    "orc": {"mergeSchema": "true"},
+}
+FLOATS = {"float": (pa.float32(), 2**24), "double": (pa.float64(), 2**53)}
+"""With the size from which whole numbers lose digits."""
+
+
+class Spark:
+    name = "Spark"
+
+    def __init__(self, session: Any, is_ours: bool = False, token: str = "") -> None:
+        self.session, self._is_ours, self._token = session, is_ours, token
+        self._views: list[str] = []
+
+    @classmethod
+    def started(cls, settings: SparkSource, token: str) -> Self:
+        """A session that is already running is used, and left running."""
+        if settings.remote:
+            return cls(_connected(settings.remote, token), True, token)
+        running = SparkSession.getActiveSession()
+        if running is None:
+            return cls(_launched(settings.master), True)
+        with _refusing():
+            master = running.conf.get("spark.master", None)
+        if settings.master not in (None, master):
+            raise Refusal(f"a session on {master} is already running", "Stop it, or leave out master.")
+        return cls(running)
+
+    def source(self, dataset: Dataset, frame: Any) -> str:
+        view = f"reportgen_{uuid.uuid4().hex}"
+        with _refusing(self._token):
+            (self._loaded(dataset.spark) if frame is None and dataset.spark else frame).createTempView(view)
+        self._views.append(view)
+        return view
+
+    def fields(self, source: str) -> list[Field]:
+        with _refusing(self._token):
+            zone = self.session.conf.get("spark.sql.session.timeZone")
+            return [_field(each.name, each.dataType, zone) for each in self.session.table(source).schema]
+
+    def records(self, query: str) -> Iterator[Records]:
+        with _refusing(self._token):
+            rows = self.session.sql(query).toLocalIterator()
+            while part := list(islice(rows, GROUPS_IN_A_BATCH)):
+                yield part
+
+    def literal(self, text: str) -> str:
+        """In hexadecimal, since what a backslash or a ${name} means depends on the session's settings."""
+        return f"CAST(X'{text.encode().hex()}' AS STRING)"
+
+    def trimmed(self, text: str, marks: str) -> str:
+        return f"btrim({text}, {self.literal(marks)})"
+
+    def lowered(self, text: str) -> str:
+        return f"translate({text}, '{string.ascii_uppercase}', '{string.ascii_lowercase}')"
+
+    def matches(self, text: str, pattern: str) -> str:
+        return f"{text} RLIKE {self.literal(pattern)}"
+
+    def listed(self, columns: Sequence[str]) -> str:
+        return f"sort_array(collect_list(to_json(struct({', '.join(columns)}))))"
+
+    def close(self) -> None:
+        with suppress(Refusal), _refusing():
+            if self._is_ours:
+                self.session.stop()
+            for view in () if self._is_ours else self._views:
+                self.session.sql(f"DROP VIEW IF EXISTS {view}")
+
+    def _loaded(self, settings: SparkSource) -> Any:
+        if settings.table:
+            return self.session.table(settings.table)
+        kind = settings.format or "parquet"
+        return self.session.read.format(kind).options(**STRICT.get(kind.lower(), {})).load(settings.path)
+
+
+@contextmanager
+def _refusing(token: str = "") -> Iterator[None]:
+    """Spark's errors come from Python, Py4J, gRPC and sockets, and share no class."""
+    try:
+        yield
+    except Exception as error:
+        said = str(getattr(error, "java_exception", None) or error) or type(error).__name__
+        raise Refusal(said, "Check the table or path, and that Spark can be reached.", [token]) from None
+
+
+def _launched(master: str | None) -> Any:
+    builder = SparkSession.Builder().appName("reportgen")
+    local = LOOPBACK if master and master.startswith("local") else {}
+    for key, value in (SETTINGS | local | ({"spark.master": master} if master else {})).items():
+        builder = builder.config(key, value)
+    try:
+        with _refusing():
+            return builder.getOrCreate()
+    except Refusal as refusal:
+        mend = "Check master, and that Java 17 or later is installed."
+        raise SetupError(Problem("Spark", f"did not start: {refusal.said}.", mend)) from None
+
+
+def _connected(remote: str, token: str) -> Any:
+    try:
+        from pyspark.sql.connect.session import SparkSession as Remote
+    except ImportError:
+        mend = "In a clone of reportgen, run: pip install '.[spark]'"
+        raise SetupError(Problem("Spark Connect", "needs packages that are not installed.", mend)) from None
+    if token:
+        remote += f"{'' if '/;' in remote or remote.endswith('/') else '/'};token={token}"
+    with _refusing(token):
+        return Remote.Builder().remote(remote).create()
+
+
+def _field(name: str, kind: types.DataType, zone: str) -> Field:
+    column = "`" + name.replace("`", "``") + "`"
+    text, sign = f"CAST({column} AS STRING)", f"CASE WHEN {column} = 0 THEN 0 ELSE 1 END"
+    if getattr(kind, "collation", "UTF8_BINARY") != "UTF8_BINARY":
+        text = f"collate({text}, 'UTF8_BINARY')"
+    if kind.typeName() in FLOATS:
+        arrow, limit = FLOATS[kind.typeName()]
+        digits = (
+            f"CASE WHEN isnan({column}) THEN NULL WHEN abs({column}) >= {limit} THEN '1e+99' "
+            f"WHEN {column} = floor({column}) THEN CAST(floor({column}) AS STRING) ELSE {text} END"
+        )
+        return Field(name, column, digits, arrow, sign)
+    if isinstance(kind, types.DecimalType):
+        return Field(name, column, text, pa.decimal128(kind.precision, kind.scale), sign)
+    if isinstance(kind, types.IntegralType):
+        return Field(name, column, text, pa.int64(), sign)
+    if isinstance(kind, types.TimestampType | types.TimestampNTZType):
+        day = f"CAST(CAST({column} AS DATE) AS STRING)"
+        return Field(name, text, text, pa.string(), day=day, zone=zone if kind == types.TimestampType() else None)
+    if isinstance(kind, types.BooleanType):
+        return Field(name, column, text, pa.bool_())
+    return Field(name, text, text, pa.string())

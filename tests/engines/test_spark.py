@@ -1,0 +1,70 @@
+"""Real Spark, in local mode on loopback. The one session serves Spark Connect too."""
+
+import socket
+
+import pytest
+
+import reportgen
+from tests.support.warehouse import config_for, differences, small
+
+sql = pytest.importorskip("pyspark.sql")
+pytestmark = pytest.mark.xdist_group("spark")
+
+
+@pytest.fixture(scope="module")
+def spark(program, tmp_path_factory):
+    program("java")
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        port = probe.getsockname()[1]
+    settings = {
+        "spark.driver.host": "127.0.0.1",
+        "spark.driver.bindAddress": "127.0.0.1",
+        "spark.driver.extraJavaOptions": "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC",
+        "spark.ui.enabled": "false",
+        "spark.ui.showConsoleProgress": "false",
+        "spark.sql.shuffle.partitions": "2",
+        "spark.sql.warehouse.dir": str(tmp_path_factory.mktemp("warehouse")),
+        "spark.plugins": "org.apache.spark.sql.connect.SparkConnectPlugin",
+        "spark.connect.grpc.binding.address": "127.0.0.1",
+        "spark.connect.grpc.binding.port": str(port),
+    }
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("SPARK_LOCAL_IP", "127.0.0.1")
+        session = sql.SparkSession.Builder().master("local[1]").config(map=settings).getOrCreate()
+    yield session
+    session.stop()
+
+
+def test_a_path_gives_the_figures_of_the_csv(spark, files, from_csv):
+    source = {"spark": {"path": str(files / "rows.parquet"), "master": "local[1]"}}
+    assert differences(reportgen.evaluate(config_for(source)), from_csv("weighted")) == {}
+    assert spark.catalog.listTables() == []
+
+
+def test_a_dataframe_with_other_types_does_too(spark, files, from_csv):
+    loose = [f"collate({name}, 'UNICODE_CI_AI') AS {name}" for name in ("account", "region")]
+    typed = ["CAST(`scored on` AS TIMESTAMP) AS `scored on`", "CAST(`w%` AS DECIMAL(6, 3)) AS `w%`"]
+    same = ["Sample", "bad", "pd", "points", "accounts", "`order`", "income"]
+    frame = spark.read.parquet(str(files / "rows.parquet")).selectExpr(*loose, *typed, *same)
+    results = reportgen.evaluate(config_for({}, "monitoring"), {"dev": frame, "recent": frame})
+    assert differences(results, from_csv("monitoring")) == {}
+
+
+def test_a_table_is_recomputed(spark, files, tmp_path):
+    spark.read.parquet(str(files / "rows.parquet")).createGlobalTempView("scores")
+    out = reportgen.build(small({"spark": {"table": "global_temp.scores"}}), out=tmp_path, formats="json").folder
+    verified = reportgen.verify(out, recompute=True)
+    assert verified.recomputed and not verified.faults
+
+
+def test_a_missing_table(spark):
+    with pytest.raises(reportgen.DataError, match="`nowhere` cannot be found"):
+        reportgen.evaluate(small({"spark": {"table": "nowhere"}}))
+
+
+def test_spark_connect_reads_the_csv_alike(spark, files, from_csv):
+    pytest.importorskip("grpc")
+    remote = f"sc://127.0.0.1:{spark.sparkContext.getConf().get('spark.connect.grpc.binding.port')}"
+    source = {"spark": {"path": str(files / "rows.csv"), "format": "csv", "remote": remote}}
+    assert differences(reportgen.evaluate(config_for(source)), from_csv("weighted")) == {}
