@@ -70,7 +70,8 @@ def _join(join: JoinCounts) -> Iterator[str]:
 
 def _lines(name: str, value: object) -> Iterator[str]:
     if isinstance(value, Reading):
-        yield f"{short(value.path) if value.path else value.origin or 'DataFrame'}: {value.format}, rows: {value.records:,}"
+        source = short(value.path) if value.path else value.origin or "DataFrame"
+        yield f"{source}: {value.format}, rows: {value.records:,}"
         yield from _indented(_lines(name, value.details))
     elif isinstance(value, JoinCounts):
         yield from _join(value)

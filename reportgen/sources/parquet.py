@@ -36,7 +36,7 @@ class ParquetTable:
             for part in file.iter_batches(BATCH_ROWS, columns=sorted({*self.columns.values()} - {*self.partition})):
                 part.validate(full=True)
                 columns = {name: self._column(part, key) for name, key in self.columns.items()}
-                yield Batch(columns, rows_after(before), (before + len(part)) / max(file.metadata.num_rows, 1))
+                yield Batch(columns, rows_after(before), done=(before + len(part)) / max(file.metadata.num_rows, 1))
                 before += len(part)
             if before != file.metadata.num_rows:
                 raise ValueError(f"{before} rows were read of {file.metadata.num_rows}")
@@ -78,7 +78,7 @@ class ParquetFolder:
     def batches(self) -> Iterator[Batch]:
         for index, (file, part) in enumerate(self._parts.items()):
             for batch in part.batches():
-                yield Batch(batch.columns, _within(file, batch), (index + (batch.done or 0)) / len(self._parts))
+                yield Batch(batch.columns, _within(file, batch), done=(index + (batch.done or 0)) / len(self._parts))
 
     def details(self) -> tuple[Detail, ...]:
         partitions = dict.fromkeys(detail for part in self._parts.values() for detail in part.details())

@@ -1,7 +1,7 @@
 """What every format gives to cleaning: batches of the wanted columns, as text or typed."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass
 from typing import Protocol
 
 import numpy as np
@@ -20,6 +20,7 @@ class Batch:
     """By the config's name for each."""
     place: Callable[[int], str]
     """From an index in this batch to "line 17" or "row 17". It may be slow, and is called only for messages."""
+    _: KW_ONLY
     done: float | None = None
     """The share of the table that has been read with it, where that is known."""
     lines: Floats | None = None
@@ -40,7 +41,7 @@ class Batch:
         rows = np.flatnonzero(keep)
         columns = {name: taken(decoded(array), rows) for name, array in self.columns.items()}
         return Batch(
-            columns, lambda index: self.place(int(rows[index])), None if self.lines is None else self.lines[rows]
+            columns, lambda index: self.place(int(rows[index])), lines=None if self.lines is None else self.lines[rows]
         )
 
 

@@ -68,3 +68,14 @@ def test_spark_connect_reads_the_csv_alike(spark, files, from_csv):
     remote = f"sc://127.0.0.1:{spark.sparkContext.getConf().get('spark.connect.grpc.binding.port')}"
     source = {"spark": {"path": str(files / "rows.csv"), "format": "csv", "remote": remote}}
     assert differences(reportgen.evaluate(config_for(source)), from_csv("weighted")) == {}
+
+
+def test_an_absent_server_is_reported_without_the_token(monkeypatch):
+    pytest.importorskip("grpc")
+    monkeypatch.setenv("SPARK_TOKEN", "hunter2")
+    with socket.socket() as silent:
+        silent.bind(("127.0.0.1", 0))
+        remote = f"sc://127.0.0.1:{silent.getsockname()[1]}"
+        with pytest.raises(reportgen.DataError, match="cannot be read") as caught:
+            reportgen.evaluate(small({"spark": {"table": "t", "remote": remote, "token_env": "SPARK_TOKEN"}}))
+    assert "hunter2" not in str(caught.value)

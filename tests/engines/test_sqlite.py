@@ -50,7 +50,8 @@ def test_parquet_agrees_and_the_comparison_covers_ids(files, from_csv):
 def test_ids_are_counted_as_by_hand(execute, tmp_path):
     execute("""CREATE TABLE t (k text COLLATE NOCASE, s, g, bad, pd); INSERT INTO t VALUES
         ('a', 1, 'A', 0, .1), ('b', 1, 'A', 1, .2), ('c', 1, 'B', 0, .3), ('z', 1, 'B', 1, .3), ('z', 3, 'B', 1, .3),
-        ('a', 2, 'B', 0, .1), ('B', 2, 'A', 1, .2), ('c', 2, 'B', 0, .3), ('c ', 2, 'B', 0, .3), (NULL, 2, 'B', 1, .4)""")
+        ('a', 2, 'B', 0, .1), ('B', 2, 'A', 1, .2), ('c', 2, 'B', 0, .3), ('c ', 2, 'B', 0, .3),
+        (NULL, 2, 'B', 1, .4)""")
     datasets = {name: {**query("select * from t;"), "where": {"s": s}} for name, s in (("old", 1), ("new", 2))}
     config = small(TABLE, id="k", grade="g") | {"datasets": datasets}
     census = reportgen.build(config, out=tmp_path / "out", formats="json").study.census
@@ -67,9 +68,12 @@ def test_counts_of_events_are_multiplied(execute):
 
 
 def test_ids_in_two_places_are_said_to_be_unchecked(execute, files, tmp_path):
-    config = config_for(TABLE, baseline={"path": str(files / "rows.csv")}) | {"sections": ["stability", "provenance"]}
+    config = config_for(TABLE, baseline={"path": str(files / "rows.csv")}) | {
+        "sections": ["stability", "grades", "provenance"]
+    }
     page = reportgen.build(config, out=tmp_path / "out", formats="html").files["report.html"].read_text("utf-8")
     assert "Whether any id appears in both was not checked" in page
+    assert "Moves from the grades in dev were not counted" in page
     assert "No id appears in both" not in page
 
 

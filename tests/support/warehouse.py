@@ -40,7 +40,7 @@ VARIANTS = {
 
 
 def portfolio(size=1500):
-    """Few values in each column, so that lines repeat. Ids recur, and are spelt in ways that must and must not merge."""
+    """Few values in each column, so that lines repeat. Ids recur, in spellings that must and must not merge."""
     rng = np.random.default_rng(7)
 
     def one(*choices):

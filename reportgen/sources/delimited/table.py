@@ -46,7 +46,7 @@ class DelimitedTable:
                 chunk, self._foot = without_foot(chunk, self._layout.delimiter, self._totals_row)
             read += len(chunk.data)
             columns = self._parse_fast(chunk) or self._parse_slowly(chunk)
-            yield Batch(columns, partial(self._place, chunk), min(read / size, 1.0) if size else None)
+            yield Batch(columns, partial(self._place, chunk), done=min(read / size, 1.0) if size else None)
 
     def details(self) -> tuple[Detail, ...]:
         encoding = Detail("encoding", self._file.encoding, self._file.detected)

@@ -59,7 +59,7 @@ class GroupedTable:
             *cells, lines = zip(*records, strict=True)
             arrays = [array_of(values, key.type) for values, key in zip(cells, self._keys.values(), strict=True)]
             digest.update(_written([*arrays, pa.array(lines)]))
-            yield Batch(dict(zip(self._keys, arrays, strict=True)), some_row, np.array(lines, np.float64))
+            yield Batch(dict(zip(self._keys, arrays, strict=True)), some_row, lines=np.array(lines, np.float64))
         self.sha256 = digest.hexdigest()
 
     def details(self) -> tuple[Detail, ...]:

@@ -8,6 +8,7 @@ from itertools import islice
 from typing import Any, Self
 
 import pyarrow as pa
+from pyspark.errors import PySparkRuntimeError
 from pyspark.sql import SparkSession, types
 
 from reportgen.config.data import Dataset
@@ -17,6 +18,7 @@ from reportgen.sources.engines.engine import GROUPS_IN_A_BATCH, Field, Records, 
 
 LOOPBACK = {"spark.driver.host": "127.0.0.1", "spark.driver.bindAddress": "127.0.0.1", "spark.ui.enabled": "false"}
 SETTINGS = {"spark.ui.showConsoleProgress": "false", "spark.sql.csv.parser.columnPruning.enabled": "false"}
+RETRIES = 4  # by default, Spark Connect waits ten minutes for a server that is not there
 STRICT = {
     "csv": {"header": "true", "mode": "FAILFAST", "enforceSchema": "false", "multiLine": "true", "escape": '"'},
     "json": {"mode": "FAILFAST"},
@@ -39,8 +41,9 @@ class Spark:
         """A session that is already running is used, and left running."""
         if settings.remote:
             return cls(_connected(settings.remote, token), True, token)
-        running = SparkSession.getActiveSession()
-        if running is None:
+        try:
+            running = SparkSession.active()
+        except PySparkRuntimeError:
             return cls(_launched(settings.master), True)
         with _refusing():
             master = running.conf.get("spark.master", None)
@@ -121,6 +124,7 @@ def _launched(master: str | None) -> Any:
 
 def _connected(remote: str, token: str) -> Any:
     try:
+        from pyspark.sql.connect.client.retries import DefaultPolicy
         from pyspark.sql.connect.session import SparkSession as Remote
     except ImportError:
         mend = "In a clone of reportgen, run: pip install '.[spark]'"
@@ -128,7 +132,9 @@ def _connected(remote: str, token: str) -> Any:
     if token:
         remote += f"{'' if '/;' in remote or remote.endswith('/') else '/'};token={token}"
     with _refusing(token):
-        return Remote.Builder().remote(remote).create()
+        session = Remote(remote)
+        session.client.set_retry_policies([DefaultPolicy(max_retries=RETRIES)])
+        return session
 
 
 def _field(name: str, kind: types.DataType, zone: str) -> Field:
