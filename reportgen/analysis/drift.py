@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 from reportgen.analysis.reference import Bins, Categories, Reference
 from reportgen.metrics.distribution import Distribution, level_totals
+from reportgen.metrics.mass import NOBODY
 from reportgen.metrics.psi import Psi, binned, psi
-from reportgen.metrics.tally import NOBODY
-from reportgen.sources.levels import level_key
-from reportgen.sources.slicing import natural_order
+from reportgen.sources.cleaning.levels import level_key
+from reportgen.sources.counting.slicing import natural_order
 
 ANY_NUMBER = "(a number)"
 

@@ -8,10 +8,11 @@ import numpy as np
 from reportgen.analysis.performance import Performance
 from reportgen.metrics.backtest import binomial_p, jeffreys_p
 from reportgen.metrics.estimate import effective_size
+from reportgen.metrics.mass import Mass, Total
 from reportgen.metrics.probability import EPSILON
-from reportgen.metrics.tally import Mass, Tally, Total
+from reportgen.metrics.tally import Tally
 from reportgen.sources.counted import Slice
-from reportgen.sources.slicing import NO_LEVEL
+from reportgen.sources.counting.slicing import NO_LEVEL
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from reportgen.config.monitoring import OtherBaseline
 from reportgen.config.schema import Config
 from reportgen.errors import ConfigError, Problem, quoted
 from reportgen.metrics.periods import Period
-from reportgen.sources.counting import take_census
+from reportgen.sources.census import take_census
 
 
 def open_study(

@@ -5,9 +5,9 @@ from dataclasses import replace
 
 from reportgen.analysis.study import Study
 from reportgen.errors import DataError
+from reportgen.sources.census import take_census
 from reportgen.sources.counted import Counted
-from reportgen.sources.counting import take_census
-from reportgen.sources.maturity import is_due
+from reportgen.sources.counting.maturity import is_due
 from reportgen.sources.rows import Reading
 
 NONE_YET = "If no outcome is due yet, say so with outcome.horizon_months and as_of."

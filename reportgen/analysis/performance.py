@@ -11,7 +11,8 @@ from reportgen.metrics.bootstrap import CELLS, CELLS_IN_A_PERIOD, Resamples
 from reportgen.metrics.confusion import Confusion, confusion
 from reportgen.metrics.curves import Curves, Histogram, LiftCurve, curves, histogram, lift_curve
 from reportgen.metrics.estimate import Estimate, Undefined, lacking, rate
-from reportgen.metrics.tally import Integers, Tally, with_odds_times
+from reportgen.metrics.mass import Integers
+from reportgen.metrics.tally import Tally, with_odds_times
 from reportgen.sources.counted import Slice
 
 RANKING_METRICS = (

@@ -9,11 +9,11 @@ from reportgen.analysis.cohort import Cohort
 from reportgen.metrics.distribution import Distribution, together
 from reportgen.metrics.estimate import Estimate
 from reportgen.metrics.isotonic import IsotonicMap
+from reportgen.metrics.mass import NOBODY, Total
 from reportgen.metrics.psi import binned, frozen_edges
 from reportgen.metrics.spread import Spread
-from reportgen.metrics.tally import NOBODY, Total
+from reportgen.sources.cleaning.levels import level_key
 from reportgen.sources.counted import Slice
-from reportgen.sources.levels import level_key
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ from reportgen.errors import DataError, Problem
 from reportgen.metrics.distribution import Distribution
 from reportgen.metrics.periods import Period
 from reportgen.sources.counted import Counted, ModelCounts, Slice
-from reportgen.sources.maturity import AWAITING, is_due
+from reportgen.sources.counting.maturity import AWAITING, is_due
 
 
 @dataclass(frozen=True, eq=False)

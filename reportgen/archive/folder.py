@@ -5,6 +5,7 @@ import os
 import shutil
 import uuid
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 
 from reportgen.archive.manifest import MANIFEST, edited_outputs, listed_outputs
@@ -53,6 +54,19 @@ def write_folder(folder: Path, files: Mapping[str, bytes]) -> None:
         raise unwritable(folder, error) from None
     finally:
         shutil.rmtree(stage, ignore_errors=True)
+
+
+def replace_whole(file: Path, data: bytes) -> None:
+    """A reader finds the old file or the new one, and never a part."""
+    draft = file.with_name(f".writing-{uuid.uuid4().hex[:12]}")
+    try:
+        write_durably(draft, data)
+        draft.replace(file)
+        sync_folder(file.parent)
+    except OSError as error:
+        with suppress(OSError):
+            draft.unlink()
+        raise unwritable(file.parent, error) from None
 
 
 def write_durably(file: Path, data: bytes) -> None:

@@ -49,6 +49,8 @@ class Words(Settings):
     """What an event is called. Default: event."""
     events: Phrase | None = None
     """Its plural. Default: made from `event`."""
+    compound: Phrase | None = None
+    """The form of `event` in German compounds, such as Kündigungs. Default: `event`."""
     action: Phrase | None = None
     """The verb for what is done to a flagged row. Default: select."""
     acting: Phrase | None = None

@@ -1,19 +1,18 @@
 """delivery.json: what became of the message for each recipient. It lies outside the manifest."""
 
-import uuid
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Sequence
+from contextlib import AbstractContextManager
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Literal, TypeAlias
 
-from filelock import FileLock, Timeout
 from pydantic import Field
 
-from reportgen.archive.folder import sync_folder, unwritable, write_durably
+from reportgen.archive.folder import replace_whole
 from reportgen.archive.hashes import UNREADABLE
+from reportgen.archive.locking import holding
 from reportgen.archive.manifest import Record
-from reportgen.errors import LockedError, OutputError, Problem
+from reportgen.errors import OutputError, Problem
 
 RECORD = "delivery.json"
 VERSION = 1
@@ -49,31 +48,9 @@ def note(folder: Path, report_id: str, new: Sequence[Receipt]) -> None:
     replace_whole(folder / RECORD, stored.model_dump_json(indent=1).encode() + b"\n")
 
 
-def replace_whole(file: Path, data: bytes) -> None:
-    draft = file.with_name(f".sending-{uuid.uuid4().hex[:12]}")
-    try:
-        write_durably(draft, data)
-        draft.replace(file)
-        sync_folder(file.parent)
-    except OSError as error:
-        with suppress(OSError):
-            draft.unlink()
-        raise unwritable(file.parent, error) from None
-
-
-@contextmanager
-def locked(folder: Path) -> Iterator[None]:
-    lock = FileLock(folder / ".delivery.lock")
-    try:
-        lock.acquire(timeout=0)
-    except Timeout:
-        raise LockedError(Problem(str(folder), "is being sent by another process.", "Wait for it to end.")) from None
-    except OSError as error:
-        raise unwritable(folder, error) from None
-    try:
-        yield
-    finally:
-        lock.release()
+def locked(folder: Path) -> AbstractContextManager[None]:
+    busy = Problem(str(folder), "is being sent by another process.", "Wait for it to end.")
+    return holding(folder / ".delivery.lock", busy)
 
 
 def _read(folder: Path) -> dict[str, dict[str, Receipt]]:

@@ -7,6 +7,7 @@ from email.message import EmailMessage
 from functools import partial
 from pathlib import Path
 
+from reportgen.archive.folder import replace_whole
 from reportgen.config.email import Email
 from reportgen.config.load import ConfigSource, load_config
 from reportgen.delivery import record
@@ -138,5 +139,5 @@ def _written(file: Path, message: EmailMessage, email: Email) -> Path:
         check_size(len(data), email.max_mb * MEGABYTE, "email.max_mb")
     except Refusal as refusal:
         raise DeliveryError(Problem(str(file.parent), str(refusal))) from None
-    record.replace_whole(file, data)
+    replace_whole(file, data)
     return file

@@ -9,7 +9,7 @@ from babel.numbers import format_decimal, format_percent
 from matplotlib.ticker import MaxNLocator
 
 from reportgen.figures.chart import Axis
-from reportgen.metrics.tally import Floats
+from reportgen.metrics.mass import Floats
 
 
 @dataclass(frozen=True)
@@ -49,9 +49,9 @@ def _linear(axis: Axis, low: float, high: float, most_ticks: int) -> tuple[float
         high = min(high + 0.04 * span, 1.0) if axis.kind == "percent" and low < high <= 1 else high + 0.04 * span
     if axis.low is None:
         low = max(low - 0.04 * span, 0.0) if low >= 0 else low - 0.04 * span
-    ticks = MaxNLocator(most_ticks, steps=[1, 2, 2.5, 5, 10]).tick_values(low, high)
+    ticks = np.array(MaxNLocator(most_ticks, steps=[1, 2, 2.5, 5, 10]).tick_values(low, high))
     if axis.high is None and high - ticks[ticks <= high].max(initial=low) > 0.7 * (ticks[1] - ticks[0]):
-        high = float(ticks[ticks > high].min(initial=np.inf))  # data far above the last label are hard to read
+        high = max(high, float(ticks[-1]))  # data far above the last label are hard to read
     slack = (high - low) * 1e-9
     return low, high, [float(tick) for tick in ticks if low - slack <= tick <= high + slack]
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import betainc, ndtr, ndtri
 
-from reportgen.metrics.tally import Floats
+from reportgen.metrics.mass import Floats
 
 REACH = 9.0  # standard deviations of the common factor, beyond which nothing is left to integrate
 

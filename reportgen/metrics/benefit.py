@@ -1,7 +1,8 @@
 """Net benefit (Vickers and Elkin 2006), for a tally of probabilities with some rows."""
 
 from reportgen.metrics.estimate import Estimate
-from reportgen.metrics.tally import Tally, Total
+from reportgen.metrics.mass import Total
+from reportgen.metrics.tally import Tally
 
 
 def net_benefit(tally: Tally, threshold: float) -> Estimate:

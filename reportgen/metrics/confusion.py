@@ -8,8 +8,9 @@ import numpy as np
 
 from reportgen.metrics.bootstrap import FEW, SEED, percentile_interval, redraw
 from reportgen.metrics.estimate import Estimate, Undefined, lacking, rate
+from reportgen.metrics.mass import Mass, Total
 from reportgen.metrics.ranking import first_maximum
-from reportgen.metrics.tally import Mass, Tally, Total
+from reportgen.metrics.tally import Tally
 
 
 @dataclass(frozen=True)

@@ -4,8 +4,9 @@ import math
 from dataclasses import dataclass
 
 from reportgen.metrics.estimate import Estimate, Undefined, upper_tail, z_score
+from reportgen.metrics.mass import Floats
 from reportgen.metrics.ranking import event_placements
-from reportgen.metrics.tally import Floats, Tally
+from reportgen.metrics.tally import Tally
 
 
 @dataclass(frozen=True)

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from reportgen.metrics.mass import NOBODY, Mass, Total
 from reportgen.metrics.spread import Spread
-from reportgen.metrics.tally import NOBODY, Mass, Total
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,8 @@ from typing import Self
 
 import numpy as np
 
-from reportgen.metrics.tally import Floats, Tally, Total
+from reportgen.metrics.mass import Floats, Total
+from reportgen.metrics.tally import Tally
 
 Z95 = 1.959963984540054
 

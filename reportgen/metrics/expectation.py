@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from reportgen.metrics.decay import implied_auc
 from reportgen.metrics.estimate import Estimate, rate
 from reportgen.metrics.isotonic import IsotonicMap
+from reportgen.metrics.mass import Total
 from reportgen.metrics.spread import Spread, tally_of
-from reportgen.metrics.tally import Tally, Total
+from reportgen.metrics.tally import Tally
 
 
 @dataclass(frozen=True)

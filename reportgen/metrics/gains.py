@@ -6,8 +6,9 @@ import numpy as np
 
 from reportgen.metrics.bootstrap import Resamples, percentile_interval
 from reportgen.metrics.estimate import Estimate
+from reportgen.metrics.mass import Floats
 from reportgen.metrics.ranking import TIE
-from reportgen.metrics.tally import Floats, Tally
+from reportgen.metrics.tally import Tally
 
 
 @dataclass(frozen=True)

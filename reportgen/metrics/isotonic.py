@@ -6,7 +6,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from reportgen.metrics.estimate import Estimate
-from reportgen.metrics.tally import Floats, Integers, Tally, run_starts
+from reportgen.metrics.mass import Floats, Integers
+from reportgen.metrics.tally import Tally, run_starts
 
 Measure = Callable[[Tally], Estimate]
 

@@ -9,7 +9,8 @@ import numpy as np
 from scipy.special import expit, logit
 
 from reportgen.metrics.estimate import Estimate, Undefined, lacking
-from reportgen.metrics.tally import LARGE, Floats, Tally
+from reportgen.metrics.mass import Floats
+from reportgen.metrics.tally import LARGE, Tally
 
 STEPS = 200
 LONGEST_STEP = 10.0  # in log-odds, at any row

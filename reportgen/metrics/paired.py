@@ -5,8 +5,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from reportgen.metrics.estimate import Estimate, Undefined, lacking, two_sided, z_score
+from reportgen.metrics.mass import Flags, Integers, Mass, Total
 from reportgen.metrics.ranking import auc, delong_term, event_placements, non_event_placements
-from reportgen.metrics.tally import Flags, Integers, Mass, Tally, Total
+from reportgen.metrics.tally import Tally
 
 
 @dataclass(frozen=True, eq=False)

@@ -17,7 +17,8 @@ from reportgen.metrics.estimate import (
     two_sided,
     z_score,
 )
-from reportgen.metrics.tally import Floats, Tally
+from reportgen.metrics.mass import Floats
+from reportgen.metrics.tally import Tally
 
 EPSILON = float(np.finfo(np.float64).eps)
 

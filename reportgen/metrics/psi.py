@@ -10,8 +10,8 @@ import numpy as np
 from scipy.special import chdtrc
 
 from reportgen.metrics.estimate import Estimate, Undefined
+from reportgen.metrics.mass import NOBODY, Floats, Total
 from reportgen.metrics.spread import Spread
-from reportgen.metrics.tally import NOBODY, Floats, Total
 
 BINS = 10
 FLOOR = 0.0001  # stands in for a share of zero against a share above zero

@@ -4,7 +4,8 @@ import numpy as np
 
 from reportgen.metrics.bootstrap import Resamples, percentile_interval
 from reportgen.metrics.estimate import Estimate
-from reportgen.metrics.tally import Floats, Mass, Tally
+from reportgen.metrics.mass import Floats, Mass
+from reportgen.metrics.tally import Tally
 
 TIE = 1e-12  # sums of weights that differ by less than this share are taken as equal
 

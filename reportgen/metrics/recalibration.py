@@ -8,7 +8,8 @@ import numpy as np
 from reportgen.metrics.bootstrap import SEED
 from reportgen.metrics.isotonic import isotonic_blocks, isotonic_map
 from reportgen.metrics.logistic import calibration_line
-from reportgen.metrics.tally import LARGE, Floats, Mass, Tally
+from reportgen.metrics.mass import Floats, Mass
+from reportgen.metrics.tally import LARGE, Tally
 
 FOLDS = 5
 

@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from reportgen.metrics.tally import PIECE, Floats, Tally
+from reportgen.metrics.mass import Floats
+from reportgen.metrics.tally import PIECE, Tally
 
 DIGITS = 6
 PAIR_DIGITS = 3  # two scores together have as many distinct values as the product of their own

@@ -6,7 +6,8 @@ from typing import Self
 import numpy as np
 
 from reportgen.metrics.estimate import Estimate, Undefined
-from reportgen.metrics.tally import PIECE, Floats, Mass, Tally, run_starts
+from reportgen.metrics.mass import Floats, Mass
+from reportgen.metrics.tally import PIECE, Tally, run_starts
 
 
 @dataclass(frozen=True, eq=False)

@@ -13,7 +13,7 @@ from babel.messages import Message, pofile
 from reportgen.errors import ConfigError, Problem, quoted
 from reportgen.render.overrides import TEMPLATES
 
-WORDS = ("subject", "subjects", "event", "events", "action", "acting")
+WORDS = ("subject", "subjects", "event", "events", "compound", "action", "acting")
 ALWAYS_FILLED = {*WORDS, *(word.capitalize() for word in WORDS)}
 
 

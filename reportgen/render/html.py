@@ -18,7 +18,7 @@ from reportgen.workshop import job
 
 TEXT_WIDTH = {"A4": 174.0, "Letter": 179.9}  # millimetres between the margins of css/print.css
 FONT_SLOT = "\ue000fonts\ue001"
-_AFTER_WIDE_STOP = re.compile(r"(?<=[。；：，！？])[ \n]+")  # Chinese puts no space between sentences
+_AFTER_WIDE_STOP = re.compile(r"(?<=[。；：，、！？])[ \n]+")  # Chinese puts no space between sentences
 _CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
 
 

@@ -2,34 +2,19 @@
 
 import os
 import shutil
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, suppress
 from datetime import UTC, datetime
 from pathlib import Path
 
-from filelock import FileLock, Timeout
-
-from reportgen.archive.folder import unwritable
-from reportgen.errors import LockedError, Problem
+from reportgen.archive.locking import holding
+from reportgen.errors import Problem
 
 LOG = "run.log"
 
 
-@contextmanager
-def locked(folder: Path, patience: float = 0) -> Iterator[None]:
-    """The system releases the lock when its process ends, however that happens."""
-    lock = FileLock(folder / ".lock")
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        lock.acquire(timeout=patience)
-    except Timeout:
-        raise LockedError(Problem(str(folder), "is in use by another run.", "Run again when it has ended.")) from None
-    except OSError as error:
-        raise unwritable(folder, error) from None
-    try:
-        yield
-    finally:
-        lock.release()
+def locked(folder: Path, patience: float = 0) -> AbstractContextManager[None]:
+    busy = Problem(str(folder), "is in use by another run.", "Run again when it has ended.")
+    return holding(folder / ".lock", busy, patience)
 
 
 def sweep(folder: Path) -> None:

@@ -2,13 +2,12 @@
 
 import os
 from collections.abc import Sequence
-from contextlib import suppress
 from datetime import date
 from pathlib import Path
 from urllib.parse import quote
 
 from reportgen import pipeline
-from reportgen.archive.folder import unwritable, write_durably
+from reportgen.archive.folder import replace_whole, unwritable
 from reportgen.checks.check import Status
 from reportgen.render.overview import Line, Overview
 from reportgen.render.results import as_json
@@ -60,14 +59,10 @@ def _link(file: Path, root: Path) -> str:
 
 
 def _replace(file: Path, data: bytes | None) -> None:
-    draft = file.with_name(f".{file.name}.part")
+    if data is not None:
+        replace_whole(file, data)
+        return
     try:
-        if data is None:
-            file.unlink(missing_ok=True)
-        else:
-            write_durably(draft, data)
-            draft.replace(file)
+        file.unlink(missing_ok=True)
     except OSError as error:
-        with suppress(OSError):
-            draft.unlink()
         raise unwritable(file.parent, error) from None

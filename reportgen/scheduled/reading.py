@@ -11,7 +11,7 @@ from reportgen.errors import ConfigError, DataError, Problem
 from reportgen.metrics.periods import Period
 from reportgen.scheduled.history import Span, span_of
 from reportgen.scheduled.shelf import Shelf
-from reportgen.sources.counting import newest_period
+from reportgen.sources.census import newest_period
 
 
 class Reader:

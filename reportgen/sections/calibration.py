@@ -14,7 +14,8 @@ from reportgen.config.fields import Settings
 from reportgen.metrics import logistic, probability, recalibration
 from reportgen.metrics.bands import Band, band_starts
 from reportgen.metrics.estimate import Estimate
-from reportgen.metrics.tally import LARGE, Floats, Tally
+from reportgen.metrics.mass import Floats
+from reportgen.metrics.tally import LARGE, Tally
 from reportgen.sections.base import Entry, Section, under
 from reportgen.sources.counted import Slice
 

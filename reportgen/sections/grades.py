@@ -13,7 +13,7 @@ from reportgen.metrics.bands import real_breaks
 from reportgen.metrics.probability import Test, hosmer_lemeshow
 from reportgen.sections.base import Entry, Section, under
 from reportgen.sources.counted import Migration
-from reportgen.sources.slicing import NO_LEVEL
+from reportgen.sources.counting.slicing import NO_LEVEL
 
 
 class GradesOptions(Settings):

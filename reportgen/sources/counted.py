@@ -4,9 +4,10 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from reportgen.metrics.distribution import Distribution
+from reportgen.metrics.mass import NOBODY, Total
 from reportgen.metrics.paired import Paired
 from reportgen.metrics.spread import Spread, spread_of, tally_of
-from reportgen.metrics.tally import NOBODY, Tally, Total
+from reportgen.metrics.tally import Tally
 from reportgen.sources.rows import Receipt
 
 

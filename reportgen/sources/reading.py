@@ -9,14 +9,14 @@ import pyarrow as pa
 from reportgen.config.data import DataFile, Dataset, Join
 from reportgen.config.schema import Config
 from reportgen.errors import DataError, Problem, quoted
-from reportgen.sources.cleaning import Cleaner
+from reportgen.sources.cleaning.cleaner import Cleaner
+from reportgen.sources.cleaning.joining import Joiner
+from reportgen.sources.cleaning.levels import Spellings
 from reportgen.sources.columns import Wanted
 from reportgen.sources.engines.grouped import read_relation
 from reportgen.sources.engines.relation import Relation
-from reportgen.sources.files import find_files, fingerprint, unreadable
-from reportgen.sources.formats import format_of
-from reportgen.sources.joining import Joiner
-from reportgen.sources.levels import Spellings
+from reportgen.sources.formats.files import find_files, fingerprint, unreadable
+from reportgen.sources.formats.registry import format_of
 from reportgen.sources.rows import Detail, Reading, Receipt, Rows
 
 
@@ -97,7 +97,7 @@ def _read_file(file: Path, cleaner: Cleaner, needs_period: bool) -> Reading:
 
 
 def _read_frame(frame: object, name: str, cleaner: Cleaner) -> Reading:
-    from reportgen.sources.frame import FrameTable  # imports pandas
+    from reportgen.sources.formats.frame import FrameTable  # imports pandas
 
     table = FrameTable(frame, name, cleaner.wanted)
     records, details = cleaner.clean(table)

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from reportgen.metrics.tally import Floats, Integers, Mass
+from reportgen.metrics.mass import Floats, Integers, Mass
 
 
 class Gap(IntEnum):

@@ -6,8 +6,8 @@ from reportgen.analysis.outcome_column import never_has_outcomes, without_outcom
 from reportgen.analysis.performance import Performance
 from reportgen.analysis.study import Study
 from reportgen.errors import Problem, quoted
-from reportgen.sources.files import find_files
-from reportgen.sources.maturity import AWAITING
+from reportgen.sources.counting.maturity import AWAITING
+from reportgen.sources.formats.files import find_files
 from reportgen.starter.sentinels import suspects
 
 

@@ -14,8 +14,8 @@ from reportgen.render import fonts
 from reportgen.render.environment import environment
 from reportgen.render.logo import logo_uri
 from reportgen.render.overrides import SUFFIXES, blaming_overrides
+from reportgen.sources.census import count_dataset
 from reportgen.sources.counted import Census, Counted
-from reportgen.sources.counting import count_dataset
 from reportgen.starter.doubts import doubts
 
 

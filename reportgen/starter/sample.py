@@ -11,12 +11,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from reportgen.config.data import Dataset
-from reportgen.metrics.tally import Floats
+from reportgen.metrics.mass import Floats
 from reportgen.sources.arrays import as_text, decoded
-from reportgen.sources.date_forms import TIME, date_readings
+from reportgen.sources.cleaning.date_forms import TIME, date_readings
+from reportgen.sources.formats.peek import peek
 from reportgen.sources.labels import meaning
 from reportgen.sources.notation import MISSING, Notation, mark_shown
-from reportgen.sources.peek import peek
 from reportgen.starter import names
 
 FIRST_ROWS = 200

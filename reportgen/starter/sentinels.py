@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from reportgen.metrics.tally import Flags, Floats, Tally
+from reportgen.metrics.mass import Flags, Floats
+from reportgen.metrics.tally import Tally
 
 CODE = re.compile(r"0|-\d|-?9{2,}\d?|-?8{3,}|-10+")
 ENDS = 5000  # the scores looked at, at each end

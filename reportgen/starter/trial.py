@@ -9,8 +9,8 @@ from reportgen.errors import DataError, ReportgenError
 from reportgen.metrics.estimate import Estimate, Undefined
 from reportgen.metrics.ranking import auc
 from reportgen.metrics.tally import Tally
+from reportgen.sources.census import count_dataset
 from reportgen.sources.counted import Counted
-from reportgen.sources.counting import count_dataset
 from reportgen.starter.draft import Extra
 from reportgen.starter.sample import Profile
 from reportgen.starter.sentinels import Suspects, suspects

@@ -12,7 +12,7 @@ from sklearn.isotonic import IsotonicRegression
 import reportgen
 from reportgen.metrics.rounding import rounded
 from reportgen.metrics.tally import LARGE
-from reportgen.sources import piles
+from reportgen.sources.counting import piles
 
 ROWS = 3 * LARGE
 

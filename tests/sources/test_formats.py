@@ -15,9 +15,9 @@ import xlwt
 
 from reportgen.config.data import Dataset
 from reportgen.errors import SetupError
-from reportgen.sources import packing
 from reportgen.sources.arrays import as_text
-from reportgen.sources.peek import peek
+from reportgen.sources.formats import packing
+from reportgen.sources.formats.peek import peek
 
 CLEAN = "id,region,y,s,w\n007,NA,1,0.7,1.125\n008,Süd,0,0.125,950\n009,NA,0,,2\n010,EU,,0.5,3\n"
 ROWS = [(True, 0.7), (False, 0.125), (False, None), (None, 0.5)]

@@ -6,8 +6,8 @@ import pytest
 import xlsxwriter
 
 from reportgen.config.data import Dataset
-from reportgen.sources.peek import peek
-from reportgen.sources.workbook import table
+from reportgen.sources.formats.peek import peek
+from reportgen.sources.formats.workbook import table
 
 TABLE = [["id", "y", "s"], ["a", 1, 0.75], ["b", 0, 0.125]]
 ROWS = [(True, 0.75), (False, 0.125)]

@@ -10,8 +10,8 @@ import pytest
 from reportgen.config.fields import Settings
 from reportgen.config.load import load_config
 from reportgen.errors import ConfigError, DataError
-from reportgen.sources import keys
-from reportgen.sources.levels import Spellings
+from reportgen.sources.cleaning import keys
+from reportgen.sources.cleaning.levels import Spellings
 from reportgen.sources.reading import read_dataset
 from reportgen.sources.rows import Gap
 

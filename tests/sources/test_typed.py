@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from reportgen.sources import frame, parquet
+from reportgen.sources.formats import frame, parquet
 
 ROWS = [(True, 0.7), (False, 0.1), (None, None)]
 OUTCOMES = [

@@ -7,7 +7,8 @@ import pandas as pd
 import pytest
 import yaml
 
-from reportgen.metrics.tally import Mass, Tally
+from reportgen.metrics.mass import Mass
+from reportgen.metrics.tally import Tally
 from reportgen.starter.sentinels import suspects
 
 

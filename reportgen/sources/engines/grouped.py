@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 
 from reportgen.sources.arrays import as_text
-from reportgen.sources.cleaning import Cleaner
+from reportgen.sources.cleaning.cleaner import Cleaner
 from reportgen.sources.columns import Role, Wanted
 from reportgen.sources.engines.engine import Field
 from reportgen.sources.engines.relation import Relation

@@ -5,11 +5,11 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from reportgen.config.schema import Config
+from reportgen.sources.cleaning.levels import Spellings
 from reportgen.sources.counted import Census, Counted
+from reportgen.sources.counting.roster import Roster, migration, overlap
 from reportgen.sources.engines.relation import Relation
 from reportgen.sources.engines.rosters import rosters_of
-from reportgen.sources.levels import Spellings
-from reportgen.sources.roster import Roster, migration, overlap
 from reportgen.sources.rows import Detail
 
 APART = Detail("ids", "not matched with the baseline's, which are held in another place", False)

@@ -9,18 +9,18 @@ import pyarrow.compute as pc
 
 from reportgen.config.schema import Config
 from reportgen.errors import DataError, Problem, quoted
-from reportgen.sources.cleaning import Cleaner
+from reportgen.sources.cleaning.cleaner import Cleaner
+from reportgen.sources.cleaning.ids import ROUNDED
+from reportgen.sources.cleaning.levels import Spellings
 from reportgen.sources.columns import Role, Wanted
+from reportgen.sources.counting.roster import Roster
+from reportgen.sources.counting.scale import graded
 from reportgen.sources.engines.engine import Field, Records
 from reportgen.sources.engines.grouped import keys_of, some_row
 from reportgen.sources.engines.histories import HEAD, Side, histories_query
 from reportgen.sources.engines.relation import Relation
 from reportgen.sources.engines.values import array_of
-from reportgen.sources.ids import ROUNDED
-from reportgen.sources.levels import Spellings
-from reportgen.sources.roster import Roster
 from reportgen.sources.rows import Detail, Labels, Rows
-from reportgen.sources.scale import graded
 from reportgen.sources.table import Batch
 
 

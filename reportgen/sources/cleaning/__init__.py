@@ -1,0 +1,1 @@
+"""The one path from any batch to checked rows."""

@@ -1,0 +1,165 @@
+"""The one path from any format's batches to checked rows."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+
+import numpy as np
+import pyarrow as pa
+
+from reportgen import meter
+from reportgen.config.data import Dataset
+from reportgen.config.schema import Config
+from reportgen.errors import DataError, Problem, quoted
+from reportgen.metrics.mass import Floats
+from reportgen.sources.cleaning.aggregates import expanded
+from reportgen.sources.cleaning.features import read_feature
+from reportgen.sources.cleaning.file_periods import period_in_name
+from reportgen.sources.cleaning.filters import Filter
+from reportgen.sources.cleaning.ids import hashed, id_text
+from reportgen.sources.cleaning.levels import Levels, Spellings
+from reportgen.sources.cleaning.outcomes import Outcomes
+from reportgen.sources.cleaning.ranges import MAX_COUNT
+from reportgen.sources.cleaning.readers import Readers
+from reportgen.sources.columns import Column, Role, Wanted
+from reportgen.sources.faults import Fault
+from reportgen.sources.rows import Detail, Gap, Labels, Rows, Scores, gaps_at
+from reportgen.sources.table import Batch, Table
+
+Consumer = Callable[[Rows, pa.Array], None]
+"""Takes rows and the text of their ids, which is null where there is none."""
+
+
+class Cleaner:
+    """Cleans the tables of one dataset or joined file, which share their labels."""
+
+    def __init__(
+        self, config: Config, wanted: Wanted, dataset: Dataset, spellings: Spellings, consume: Consumer
+    ) -> None:
+        self.wanted, self.dataset, self._consume = wanted, dataset, consume
+        self.outcomes = Outcomes(config.outcome, dataset)
+        self.filter = Filter(wanted.filters)
+        self._levels = Levels(dataset, spellings)
+        self._frequency = config.period.frequency if config.period else "monthly"
+        self._kinds = spellings.kinds
+        self._by_name = bool(config.period and config.period.source == "file_name")
+        self._named_period: str | None = None
+        self._first: tuple[str, set[str]] | None = None
+
+    def take_period_from(self, name: str, where: str, required: bool) -> str | None:
+        """Call before `clean`, with the file's name. It does nothing unless the config asks for periods by name."""
+        self._named_period = period_in_name(name, self._frequency, where, required) if self._by_name else None
+        return self._named_period
+
+    def clean(self, table: Table) -> tuple[int, tuple[Detail, ...]]:
+        """Give the number of rows and how they were read. After a fault, rows are only checked, to count the rest."""
+        readers, unchecked = (Readers.of(table, self.wanted, self.dataset) for _ in range(2))
+        records, absent = 0, {}
+        for batch in filter(len, table.batches()):
+            absent = dict.fromkeys(self._absent(batch, table.name))
+            records += len(batch) if batch.lines is None else int(batch.lines.sum())
+            meter.tell(records, batch.done)
+            for rows, ids in self._parts(batch, readers, unchecked):
+                if not readers.faults:
+                    self._consume(rows, ids)
+        if readers.faults:
+            raise DataError(*self.outcomes.problems(), *readers.faults.problems())
+        return records, (*table.details(), *readers.numbers.details(), *readers.dates.details(), *absent)
+
+    def _absent(self, batch: Batch, table: str) -> Iterator[Detail]:
+        """An optional column is in all the files of a dataset or in none, except the outcome, which comes late."""
+        first, names = self._first = self._first or (table, set(batch.columns))
+        for column in self.wanted.all_columns:
+            if column.role != Role.OUTCOME and (column.name in names) != (column.name in batch.columns):
+                lacks, has = (table, first) if column.name in names else (first, table)
+                what = f"has no column {quoted(column.name)} (config key {column.key}), but {has} has."
+                raise DataError(Problem(lacks, what, "Give the files of one dataset the same columns."))
+            if column.name not in batch.columns:
+                yield Detail("absent_column", f"{quoted(column.name)} ({column.key})", True)
+
+    def _parts(self, batch: Batch, readers: Readers, unchecked: Readers) -> Iterator[tuple[Rows, pa.Array]]:
+        keep = self.filter.keeps(batch, readers)
+        if keep.any():
+            yield self._kept(batch.only(keep), readers)
+        if not keep.all():
+            dropped = batch.only(~keep)
+            yield self._filtered(dropped, unchecked), pa.nulls(len(dropped), pa.string())
+
+    def _kept(self, batch: Batch, readers: Readers) -> tuple[Rows, pa.Array]:
+        wanted = self.wanted
+        rows = self._labelled(self._measured(batch, readers), batch, readers)
+        if column := _present(wanted.id, batch):
+            ids = id_text(batch, column, self.dataset.missing, readers.faults)
+            return replace(rows, ids=hashed(ids)), ids
+        if wanted.events and wanted.count and rows.count is not None:
+            events = readers.numbers.read(batch, wanted.events) * (1 if batch.lines is None else batch.lines)
+            fault = Fault(f"is more than the rows in {quoted(wanted.count.name)}", "Check that count: names all rows.")
+            readers.faults.add(batch, wanted.events, events > rows.count, fault)
+            rows = rows if readers.faults else expanded(rows, rows.count, events)
+        return rows, pa.nulls(len(rows.gaps), pa.string())
+
+    def _measured(self, batch: Batch, readers: Readers) -> Rows:
+        wanted, none = self.wanted, np.zeros(len(batch), bool)
+        is_event, outcome_gaps = none, gaps_at(none, Gap.NONE)  # until a join or a count of events says more
+        if outcome := _present(wanted.outcome, batch):
+            is_event, outcome_gaps = self.outcomes.read(batch, outcome, readers.table)
+        elif wanted.outcome:
+            outcome_gaps = gaps_at(~none, Gap.MISSING_OUTCOME)
+        by_reading = {column.reading: column for column in wanted.scores.values()}  # models may share a column
+        scores = {key: _scores(readers.numbers.read(batch, column), column) for key, column in by_reading.items()}
+        weight, count = (readers.numbers.read(batch, each) if each else None for each in (wanted.weight, wanted.count))
+        return Rows(
+            gaps=gaps_at(none if weight is None else weight == 0, Gap.ZERO_WEIGHT),
+            is_event=is_event,
+            outcome_gaps=outcome_gaps,
+            scores={model: scores[column.reading] for model, column in wanted.scores.items()},
+            weight=weight,
+            count=batch.repeated(count),
+        )
+
+    def _labelled(self, rows: Rows, batch: Batch, readers: Readers) -> Rows:
+        period, grade = _present(self.wanted.period, batch), _present(self.wanted.grade, batch)
+        named = Labels(np.zeros(len(batch), np.int32), (self._named_period,)) if self._named_period else None
+        return replace(
+            rows,
+            segments={
+                name: self._levels.read(batch, each, readers.table) for name, each in self.wanted.segments.items()
+            },
+            grade=self._levels.read(batch, grade, readers.table) if grade else None,
+            period=readers.dates.periods(batch, period, self._frequency) if period else named,
+            features={
+                name: read_feature(batch, each, readers, self._levels, self._kinds)
+                for name, each in self.wanted.features.items()
+            },
+        )
+
+    def _filtered(self, batch: Batch, unchecked: Readers) -> Rows:
+        """Only the count is read, for the exclusions table; where it is no count, the line stands for one row."""
+        wanted, size = self.wanted, len(batch)
+        gaps, no_labels = np.full(size, Gap.FILTERED, np.uint8), Labels(np.full(size, -1, np.int32), ())
+        count = unchecked.numbers.read(batch, wanted.count) if wanted.count else None
+        if count is not None:
+            count = np.where((count >= 0) & (count <= MAX_COUNT) & (count == np.floor(count)), count, 1.0)
+        return Rows(
+            gaps=gaps,
+            is_event=np.zeros(size, bool),
+            outcome_gaps=gaps,
+            scores=dict.fromkeys(wanted.scores, Scores(np.full(size, np.nan), gaps)),
+            weight=np.zeros(size) if wanted.weight else None,
+            count=batch.repeated(count),
+            segments=dict.fromkeys(wanted.segments, no_labels),
+            grade=no_labels if _present(wanted.grade, batch) else None,
+            period=no_labels if _present(wanted.period, batch) or self._named_period else None,
+            ids=np.zeros(size, np.uint64) if _present(wanted.id, batch) else None,
+        )
+
+
+def _present(column: Column | None, batch: Batch) -> Column | None:
+    return column if column and column.name in batch.columns else None
+
+
+def _scores(values: Floats, column: Column) -> Scores:
+    gaps = gaps_at(np.isnan(values), Gap.MISSING_SCORE)
+    if not column.sentinels:
+        return Scores(values, gaps)
+    is_sentinel = np.isin(values, column.sentinels)
+    return Scores(np.where(is_sentinel, np.nan, values), gaps | gaps_at(is_sentinel, Gap.SENTINEL_SCORE))

@@ -1,0 +1,102 @@
+"""Apply a dataset's `where` conditions."""
+
+import operator
+from collections.abc import Iterator
+from itertools import islice
+
+import numpy as np
+
+from reportgen.config.conditions import Condition
+from reportgen.errors import Problem, did_you_mean, quoted
+from reportgen.metrics.mass import Flags
+from reportgen.metrics.periods import Period
+from reportgen.sources.arrays import codes, distinct, texts
+from reportgen.sources.cleaning.levels import level_key
+from reportgen.sources.cleaning.readers import Readers
+from reportgen.sources.columns import NAMES_SHOWN, Column
+from reportgen.sources.faults import Fault
+from reportgen.sources.rows import Detail
+from reportgen.sources.table import Batch
+
+TESTS = {"min": operator.ge, "max": operator.le, "above": operator.gt, "below": operator.lt}
+VALUES_REMEMBERED = 1000
+
+
+class Filter:
+    """The conditions on one dataset's rows, all of which must hold."""
+
+    def __init__(self, conditions: dict[Column, Condition]) -> None:
+        self._lists = [_List(column, each) for column, each in conditions.items() if each.values]
+        self._bounded = {column: each for column, each in conditions.items() if each.bounds}
+        self._kept_any = not conditions
+
+    def keeps(self, batch: Batch, readers: Readers) -> Flags:
+        """Numbers and dates are read only in rows that are still kept, so that the others cannot be at fault."""
+        keep = np.ones(len(batch), bool)
+        for each in self._lists:
+            keep &= each.keeps(batch)
+        for column, condition in self._bounded.items():
+            if keep.any():
+                keep[np.flatnonzero(keep)] = _within(batch.only(keep), column, condition, readers)
+        self._kept_any |= bool(keep.any())
+        return keep
+
+    def problems(self, where: str) -> list[Problem]:
+        """A value that is absent may only be rare, so it stops the build if it looks misspelt or no row is left."""
+        problems = [problem for each in self._lists for problem in each.problems(where, not self._kept_any)]
+        if problems or self._kept_any:
+            return problems
+        return [Problem(where, "has no row that meets all the conditions under where.", "Correct or remove one.")]
+
+    def details(self) -> Iterator[Detail]:
+        for each in self._lists:
+            for value in each.absent.values():
+                yield Detail("where", f"no row has {quoted(value)} in {quoted(each.column.name)}", True)
+
+
+class _List:
+    def __init__(self, column: Column, condition: Condition) -> None:
+        self.column, self._leaves_out = column, bool(condition.not_in)
+        self.absent = {level_key(value): value for value in condition.values}
+        self._listed = set(self.absent)
+        self._others: dict[str, None] = {}
+
+    def keeps(self, batch: Batch) -> Flags:
+        encoded = distinct(batch.columns[self.column.name])
+        written = texts(encoded.dictionary)
+        keys = [level_key(text) for text in written]
+        for key in self._listed.intersection(keys):
+            self.absent.pop(key, None)
+        others = (text for text, key in zip(written, keys, strict=True) if key and key not in self._listed)
+        self._others |= dict.fromkeys(islice(others, VALUES_REMEMBERED - len(self._others)))
+        return np.array([(key in self._listed) != self._leaves_out for key in keys])[codes(encoded)]
+
+    def problems(self, where: str, none_left: bool) -> Iterator[Problem]:
+        for value in self.absent.values():
+            near = did_you_mean(value, self._others)
+            if none_left or (near and not any(map(str.isdigit, value))):
+                what = f"has no row with {quoted(value)} in {quoted(self.column.name)} (config key {self.column.key})."
+                found = ", ".join(map(quoted, islice(self._others, NAMES_SHOWN)))
+                yield Problem(where, what, near or (f"The column holds: {found}." if found else "Correct the value."))
+
+
+def _within(batch: Batch, column: Column, condition: Condition, readers: Readers) -> Flags:
+    """A missing value is within no bounds."""
+    if condition.bounds_numbers:
+        values = readers.numbers.read(batch, column)
+        return np.asarray(np.all([TESTS[key](values, float(bound)) for key, bound in condition.bounds.items()], axis=0))
+    periods = {key: Period.parse(bound) for key, bound in condition.bounds.items()}
+    spans = readers.dates.read(batch, column)
+    verdicts = [_verdict(span, periods) if span else False for span in spans.values]
+    fault = Fault(f"lies on both sides of a bound under {column.key}", "Write the bound as a whole period.")
+    readers.faults.add(batch, column, np.array([each is None for each in verdicts])[spans.codes], fault)
+    return np.array(list(map(bool, verdicts)))[spans.codes]
+
+
+def _verdict(span: Period, bounds: dict[str, Period]) -> bool | None:
+    """None if only a part of the span is within the bounds."""
+    edges = {key: bound.start if key in ("min", "below") else bound.end for key, bound in bounds.items()}
+    passed = [[TESTS[key](day, edge) for day in (span.start, span.end)] for key, edge in edges.items()]
+    if not all(map(any, passed)):
+        return False
+    return all(map(all, passed)) or None

@@ -1,0 +1,142 @@
+"""Read one table's columns of numbers, whether they arrive typed or as text."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import cached_property
+
+import numpy as np
+import pyarrow as pa
+
+from reportgen.config.data import Dataset
+from reportgen.errors import DataError, Problem, quoted
+from reportgen.metrics.mass import Flags, Floats
+from reportgen.sources.arrays import as_text, decoded, floats
+from reportgen.sources.cleaning.ranges import range_faults
+from reportgen.sources.columns import Column, Role, Wanted
+from reportgen.sources.faults import Fault, Faults, cell
+from reportgen.sources.notation import MISSING, OTHER_MARK, Notation, Parsed, looks_grouped, mark_shown, readings
+from reportgen.sources.rows import Detail
+from reportgen.sources.table import Batch, Table
+
+FORMS = {"percent": "divided by 100", "thousands": "separators removed"}
+MARK_NAMES = {".": "point", ",": "comma"}
+
+
+class Numbers:
+    def __init__(self, table: Table, wanted: Wanted, dataset: Dataset, faults: Faults) -> None:
+        self._table, self._wanted, self._dataset, self._faults = table, wanted, dataset, faults
+        self._declared = dataset.decimal or OTHER_MARK.get(dataset.thousands or "")
+        self._missing = (*MISSING, "none", *(word.lower() for word in dataset.missing))
+        self._sentinels = list(_numbers_among(dataset.missing))
+        self._marks: dict[str, str] = {}
+        self._numeric_features: set[Column] = set()
+        self._notes: dict[Detail, None] = {}
+
+    def read(self, batch: Batch, column: Column) -> Floats:
+        """The column's values, with NaN for a missing one. Wrong ones are added to the faults."""
+        if column.role == Role.FEATURE and column not in self._numeric_features:
+            self._numeric_features.add(column)
+            self.__dict__.pop("_shown_anywhere", None)
+        parsed = self._parse(batch, column)
+        values = parsed.values
+        if self._sentinels:
+            values = np.where(np.isin(values, self._sentinels), np.nan, values)
+        checked = np.where(np.isin(values, column.sentinels), np.nan, values) if column.sentinels else values
+        for fault, wrong in range_faults(column, checked):
+            self._faults.add(batch, column, wrong & ~parsed.unreadable, fault)
+        return values
+
+    def details(self) -> tuple[Detail, ...]:
+        given = (("decimal", self._dataset.decimal), ("thousands", self._dataset.thousands))
+        declared = [Detail(key, mark, False) for key, mark in given if mark]
+        marks = set(self._marks.values())
+        each = "; ".join(f"{quoted(mark)} in {quoted(name)}" for name, mark in self._marks.items())
+        detected = [Detail("decimal", each if len(marks) > 1 else marks.pop(), True)] if marks else []
+        return (*declared, *detected, *self._notes)
+
+    def _parse(self, batch: Batch, column: Column) -> Parsed:
+        array = decoded(batch.columns[column.name])
+        if pa.types.is_float64(array.type) or pa.types.is_integer(array.type):
+            return _typed(array)
+        if pa.types.is_floating(array.type):
+            # Widened bit for bit, a float32 0.7 is 0.699999988 and falls on the wrong side of a cut-off of 0.7.
+            self._note("precision", f"{quoted(column.name)}: float{array.type.bit_width} read as its shortest decimal")
+        if _is_typed(array):
+            return _typed(as_text(array))
+        text = as_text(array)
+        notation = Notation(self._decimal_mark(batch, column, text), self._dataset.thousands)
+        parsed = notation.parse(text, self._missing)
+        for form in parsed.forms:
+            self._note(form, f"{quoted(column.name)}: {FORMS[form]}")
+        if parsed.unreadable.any():
+            self._explain(batch, column, text, notation, parsed.unreadable)
+        return parsed
+
+    def _note(self, key: str, value: str) -> None:
+        self._notes[Detail(key, value, True)] = None
+
+    def _explain(self, batch: Batch, column: Column, text: pa.Array, notation: Notation, wrong: Flags) -> None:
+        other = wrong & np.logical_or(*readings(text))
+        what = f"does not fit the column's decimal {MARK_NAMES[notation.decimal]}"
+        mend = "Write every number one way, or correct decimal: and thousands: under the dataset."
+        self._faults.add(batch, column, other, Fault(what, mend))
+        mend = "Correct it or leave it blank. If it stands for no value, list it under the dataset's missing: key."
+        self._faults.add(batch, column, wrong & ~other, Fault("is not a number", mend))
+
+    def _decimal_mark(self, batch: Batch, column: Column, text: pa.Array) -> str:
+        if known := self._declared or self._marks.get(column.name):
+            return known
+        mark = mark_shown(text)
+        if mark is None:
+            either = np.logical_and(*readings(text))
+            if not either.any():
+                return "."  # no value here depends on it
+            mark = self._shown_anywhere.get(column.name) or self._settle(batch, column, text, int(either.argmax()))
+        self._marks[column.name] = mark
+        return mark
+
+    def _settle(self, batch: Batch, column: Column, text: pa.Array, index: int) -> str:
+        """For a column in which every value with a mark could be read either way."""
+        value = cell(batch, column, index)
+        mark = "," if "," in value else "."
+        elsewhere = set(self._shown_anywhere.values())
+        usual = mark == "." and self._table.expects_point and not elsewhere
+        if column.role == Role.PROBABILITY or ((elsewhere == {mark} or usual) and not looks_grouped(text)):
+            return mark
+        if column.role in (Role.COUNT, Role.EVENTS) and elsewhere == {OTHER_MARK[mark]}:
+            return OTHER_MARK[mark]
+        what = (
+            f"{quoted(column.name)} holds {value}, and nothing in the column shows whether the {MARK_NAMES[mark]} "
+            "marks decimals or thousands."
+        )
+        mend = f'Under the dataset, add decimal: "{mark}" or thousands: "{mark}".'
+        raise DataError(Problem(f"{self._table.name}, {batch.place(index)}", what, mend))
+
+    @cached_property
+    def _shown_anywhere(self) -> dict[str, str]:
+        """The decimal mark that each column shows, from a second pass over as much of the table as that takes."""
+        shown: dict[str, str] = {}
+        bounded = [each for each, condition in self._wanted.filters.items() if condition.bounds_numbers]
+        names = {column.name for column in (*self._wanted.numbers, *bounded, *self._numeric_features)}
+        for batch in filter(len, self._table.batches()):
+            for name in names - shown.keys():
+                array = decoded(batch.columns[name])
+                if not _is_typed(array) and (mark := mark_shown(as_text(array))):
+                    shown[name] = mark
+            if shown.keys() == names:
+                break
+        return shown
+
+
+def _is_typed(array: pa.Array) -> bool:
+    return any(test(array.type) for test in (pa.types.is_floating, pa.types.is_integer, pa.types.is_decimal))
+
+
+def _typed(array: pa.Array) -> Parsed:
+    return Parsed(floats(array.cast(pa.float64(), safe=False)), np.zeros(len(array), bool))
+
+
+def _numbers_among(words: tuple[str, ...]) -> Iterator[float]:
+    for word in words:
+        with suppress(ValueError):
+            yield float(word)

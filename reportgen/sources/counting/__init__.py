@@ -1,0 +1,1 @@
+"""From checked rows to tallies and the other counts."""

@@ -1,0 +1,104 @@
+"""Collect the rows that two models both scored. Past a limit the pairs are rounded, so that memory stays bounded."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from reportgen.config.data import Model
+from reportgen.metrics.mass import Floats, Integers, Mass
+from reportgen.metrics.paired import Paired, PairedClass
+from reportgen.metrics.rounding import PAIR_DIGITS, rounded
+from reportgen.metrics.tally import Tally, run_starts
+from reportgen.sources.counting import piles
+from reportgen.sources.rows import Gap, Rows
+
+
+@dataclass(frozen=True, eq=False)
+class _Pairs:
+    """Pairs of scores within one class."""
+
+    first: Floats
+    second: Floats
+    mass: Mass
+
+    @classmethod
+    def joined(cls, parts: list["_Pairs"]) -> "_Pairs":
+        first, second = (np.concatenate([getattr(part, name) for part in parts]) for name in ("first", "second"))
+        return cls(first, second, Mass.joined([part.mass for part in parts]))
+
+    def pooled(self) -> "_Pairs":
+        (firsts, first), (seconds, second) = _cells(self.first, False), _cells(self.second, False)
+        keys = first.astype(np.int64) * len(seconds) + second
+        order = np.argsort(keys)
+        starts = run_starts(keys[order])
+        return _Pairs(firsts[first[order[starts]]], seconds[second[order[starts]]], self.mass[order].pooled(starts))
+
+
+class PairCounter:
+    def __init__(self, models: dict[str, Model]) -> None:
+        """`models` holds the champion and then the challenger."""
+        self._models, self._digits, self._loose = models, 0, 0
+        nobody = _Pairs(np.empty(0), np.empty(0), Mass.unweighted(np.empty(0)))
+        self._classes = ([nobody], [nobody])
+
+    def add(self, rows: Rows) -> None:
+        first, second = (rows.scores[model] for model in self._models)
+        used = rows.takes_part & ((rows.outcome_gaps | first.gaps | second.gaps) == Gap.NONE)
+        for parts, chosen in zip(self._classes, (used & rows.is_event, used & ~rows.is_event), strict=True):
+            mass = rows.mass[chosen] if rows.mass else Mass.unweighted(np.ones(np.count_nonzero(chosen)))
+            parts.append(self._rounded(_Pairs(first.values[chosen], second.values[chosen], mass)))
+        self._loose += int(np.count_nonzero(used))
+        if self._loose > piles.LOOSE_IN_A_PILE:
+            self._pool()
+
+    def result(self) -> Paired:
+        if self._digits == 0 and self._size > piles.MOST_DISTINCT:
+            self._pool()
+        events, others = (_Pairs.joined(parts) for parts in self._classes)
+        self._classes, split = ([], []), len(events.first)
+        tallies, cells = [], []
+        for name, model in zip(("first", "second"), self._models.values(), strict=True):
+            scores, places = _cells(
+                np.concatenate((getattr(events, name), getattr(others, name))), model.higher_is_event
+            )
+            sides = events.mass.gathered(places[:split], len(scores)), others.mass.gathered(places[split:], len(scores))
+            tallies.append(Tally(scores, *sides, model.higher_is_event))
+            cells.append(places)
+        return Paired(
+            (tallies[0], tallies[1]),
+            PairedClass((cells[0][:split], cells[1][:split]), events.mass),
+            PairedClass((cells[0][split:], cells[1][split:]), others.mass),
+            self._digits or None,
+        )
+
+    @property
+    def _size(self) -> int:
+        return sum(len(part.first) for parts in self._classes for part in parts)
+
+    def _pool(self) -> None:
+        for parts in self._classes:
+            parts[:] = [_Pairs.joined(parts).pooled()]
+        self._loose = 0
+        if not self._digits and max(len(parts[0].first) for parts in self._classes) > piles.MOST_DISTINCT:
+            self._digits = PAIR_DIGITS
+            for parts in self._classes:
+                parts[:] = [self._rounded(parts[0]).pooled()]
+
+    def _rounded(self, pairs: _Pairs) -> _Pairs:
+        if not self._digits:
+            return pairs
+        sides = zip((pairs.first, pairs.second), self._models.values(), strict=True)
+        first, second = (rounded(scores, self._digits, model.is_probability) for scores, model in sides)
+        return _Pairs(first, second, pairs.mass)
+
+
+def _cells(scores: Floats, higher_is_event: bool) -> tuple[Floats, Integers]:
+    """The distinct scores from the top, and each row's place among them."""
+    order = np.argsort(scores)[:: -1 if higher_is_event else 1]
+    ordered = scores[order]
+    is_new, cells = (
+        np.concatenate(([True], ordered[1:] != ordered[:-1]))[: len(scores)],
+        np.empty(len(scores), np.int32),
+    )
+    cells[order] = np.cumsum(is_new, dtype=np.int32) - 1
+    return ordered[is_new] + 0.0, cells

@@ -1,0 +1,105 @@
+"""What ids show: duplicates, overlap between datasets, and moves between grades. Only the counts leave here."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from reportgen.metrics.mass import Integers
+from reportgen.metrics.tally import run_starts
+from reportgen.sources.counted import Migration, Overlap
+from reportgen.sources.counting.grouping import groups
+from reportgen.sources.rows import Labels, Rows
+
+Ids = NDArray[np.uint64]
+BLANK = 0
+
+
+@dataclass(frozen=True, eq=False)
+class Snapshot:
+    """The ids at one date, sorted, each once."""
+
+    ids: Ids
+    grades: Integers
+    """An index into `Roster.grades`; -1 for an id with no grade, or with two."""
+    duplicates: int
+    """Lines that repeat an earlier line's id."""
+
+
+class Roster:
+    """One dataset's ids, by period."""
+
+    def __init__(self) -> None:
+        self.grades: dict[str, int] = {}
+        self._parts: dict[str | None, list[tuple[Ids, Integers]]] = {}
+        self._snapshots: dict[str | None, Snapshot] = {}
+
+    def add(self, rows: Rows, grade: Labels | None) -> None:
+        if rows.ids is None:
+            return
+        kept = rows.takes_part & (rows.ids != BLANK)
+        known = [self.grades.setdefault(level, len(self.grades)) for level in (grade.levels if grade else ())]
+        codes = np.array([*known, -1], np.int16)[grade.codes] if grade else np.full(len(kept), -1, np.int16)
+        for period, index in groups(rows.period, kept):
+            self._parts.setdefault(period, []).append((rows.ids[index], codes[index]))
+
+    @property
+    def snapshots(self) -> dict[str | None, Snapshot]:
+        """Rows with no period come first, then the periods in order."""
+        for period in sorted(self._parts, key=lambda period: period or ""):
+            ids, grades = (np.concatenate(part) for part in zip(*self._parts.pop(period), strict=True))
+            self._snapshots[period] = _snapshot(ids, grades)
+        return self._snapshots
+
+    def distinct(self) -> Ids:
+        return _distinct(np.sort(np.concatenate([np.empty(0, np.uint64), *(s.ids for s in self.snapshots.values())])))
+
+
+def _snapshot(ids: Ids, grades: Integers) -> Snapshot:
+    if grades.max() < 0:
+        distinct = _distinct(np.sort(ids))
+        return Snapshot(distinct, grades[: len(distinct)], len(ids) - len(distinct))
+    order = np.argsort(ids)
+    starts = run_starts(ids[order])
+    low, high = (pick.reduceat(grades[order], starts) for pick in (np.minimum, np.maximum))
+    return Snapshot(ids[order[starts]], np.where(low == high, low, -1), len(ids) - len(starts))
+
+
+def _distinct(ordered: Ids) -> Ids:
+    return ordered[run_starts(ordered)]
+
+
+def overlap(baseline: Roster, assessed: Roster) -> Overlap | None:
+    earlier, later = baseline.distinct(), assessed.distinct()
+    if not (len(earlier) and len(later)):
+        return None
+    return Overlap(len(earlier), len(later), len(np.intersect1d(earlier, later, assume_unique=True)))
+
+
+def migration(datasets: dict[str, Roster], baseline: str | None, assessed: str) -> Migration | None:
+    """From the baseline's last date to the assessed dataset's; failing that, from the assessed one's first date."""
+    dates = list(datasets[assessed].snapshots)
+    origins: list[tuple[str, str | None]] = [(assessed, period) for period in dates[:-1] if period]
+    del origins[1:]
+    if baseline not in (None, assessed):
+        origins = [(str(baseline), period) for period in list(datasets[str(baseline)].snapshots)[-1:]] + origins
+    for name, period in origins if dates else ():
+        before, after = datasets[name].snapshots[period], datasets[assessed].snapshots[dates[-1]]
+        if moves := _moves(
+            before, after, list(datasets[name].grades).__getitem__, list(datasets[assessed].grades).__getitem__
+        ):
+            followed = sum(moves.values())
+            left, joined = (int((side.grades >= 0).sum()) - followed for side in (before, after))
+            return Migration(name, period, assessed, dates[-1], moves, left, joined)
+    return None
+
+
+def _moves(before: Snapshot, after: Snapshot, *names: Callable[[int], str]) -> dict[tuple[str, str], int]:
+    _, earlier, later = np.intersect1d(before.ids, after.ids, assume_unique=True, return_indices=True)
+    start, end = before.grades[earlier].astype(np.int64), after.grades[later].astype(np.int64)
+    pairs, counts = np.unique((start << 16 | end)[(start >= 0) & (end >= 0)], return_counts=True)
+    return {
+        (names[0](pair >> 16), names[1](pair & 0xFFFF)): n
+        for pair, n in zip(pairs.tolist(), counts.tolist(), strict=True)
+    }

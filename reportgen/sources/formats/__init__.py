@@ -1,0 +1,1 @@
+"""Each kind of file, and DataFrames, as batches of the wanted columns."""

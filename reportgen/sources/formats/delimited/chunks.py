@@ -1,0 +1,126 @@
+"""Cut text into chunks of whole records, each of which knows its first line.
+
+Parsers let a quote that is never closed swallow the rows after it without a word, so quoting is checked here.
+"""
+
+import csv
+import io
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import chain, pairwise
+
+import numpy as np
+from numpy.typing import NDArray
+
+from reportgen.errors import DataError, Problem
+from reportgen.sources.arrays import has_match
+from reportgen.sources.formats.delimited.encoding import TextFile
+
+CHUNK_SIZE = 1 << 22
+MAX_LINE = 1 << 20
+
+
+@dataclass(frozen=True)
+class Record:
+    line: int
+    cells: list[str]
+
+    @property
+    def is_empty(self) -> bool:
+        return not "".join(self.cells).strip()
+
+
+@dataclass(frozen=True)
+class Chunk:
+    data: bytes
+    """UTF-8, ending in a line feed."""
+    first_line: int
+    is_regular: bool
+    """Whether its quoting is so plain that Arrow and the csv module agree on it."""
+    is_last: bool
+
+
+def records(text: str, delimiter: str, first_line: int = 1) -> Iterator[Record]:
+    """The slow and tolerant parser."""
+    csv.field_size_limit(max(csv.field_size_limit(), 4 * CHUNK_SIZE, 4 * MAX_LINE))
+    reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
+    line = first_line
+    for cells in reader:
+        yield Record(line, cells)
+        line = first_line + reader.line_num
+
+
+def chunks(file: TextFile, delimiter: str, first_line: int) -> Iterator[Chunk]:
+    """From `first_line` on. The last chunk is never a short one, so that it holds the whole foot of the file."""
+    line, rest = 1, b""
+    for block, is_last in _blocks(file):
+        data = rest + block
+        check_lines(file, data, line)
+        if line < first_line:
+            *skipped, data = data.split(b"\n", first_line - line)
+            line += len(skipped)
+        end, is_regular = _whole_records(data, delimiter)
+        data, rest = data[:end], data[end:]
+        next_line = line + int(np.count_nonzero(np.frombuffer(data, np.uint8) == ord("\n")))
+        if len(rest) > MAX_LINE or (rest and is_last):
+            mend = 'Close it, and write a quote inside a field as "". If the file was cut short, export it again.'
+            raise DataError(Problem(f"{file.path}, line {next_line}", "opens a quote that is not closed.", mend))
+        if data:
+            yield Chunk(data, line, is_regular, is_last)
+        line = next_line
+
+
+def _blocks(file: TextFile) -> Iterator[tuple[bytes, bool]]:
+    """Each block, and whether it is the last. The last two are joined, and get one more line feed."""
+    held = b""
+    for block, following in pairwise(chain(file.utf8_blocks(CHUNK_SIZE), [b""])):
+        if not following:
+            yield (held + block).removesuffix(b"\x1a") + b"\n", True
+        elif held:
+            yield held, False
+        held = block
+
+
+def check_lines(file: TextFile, data: bytes, first_line: int) -> None:
+    def refusal(position: int, what: str, mend: str) -> DataError:
+        line = first_line + data.count(b"\n", 0, position)
+        return DataError(Problem(f"{file.path}, line {line}", what, mend))
+
+    if b"\0" in data:
+        raise refusal(data.find(b"\0"), "holds a zero byte.", "The file is damaged or is not text: export it again.")
+    start = 0
+    while len(data) - start > MAX_LINE:
+        end = data.rfind(b"\n", start, start + MAX_LINE + 1)
+        if end < 0:
+            what = f"is longer than the limit of {MAX_LINE:,} bytes."
+            raise refusal(start, what, "Export only the columns that the report needs, one row to a line.")
+        start = end + 1
+
+
+def _quotes_whole_fields(text: NDArray[np.uint8], delimiter: str) -> bool:
+    """The usual kind of regular quoting, which this finds several times faster than a pattern does."""
+    quotes = np.flatnonzero(text == ord('"'))
+    if len(quotes) % 2:
+        return False
+    # The text ends in a line feed, which also stands for what comes before its first byte.
+    beside = np.concatenate((text[quotes[::2] - 1], text[quotes[1::2] + 1]))
+    return bool(np.all((beside == ord(delimiter)) | (beside == ord("\n")) | (beside == ord('"'))))
+
+
+def _whole_records(data: bytes, delimiter: str) -> tuple[int, bool]:
+    """Where the last whole record ends, and whether the quoting up to there is regular."""
+    end = data.rfind(b"\n") + 1
+    if b'"' not in data or _quotes_whole_fields(np.frombuffer(data, np.uint8, end), delimiter):
+        return end, True
+    mark = rf"\x{ord(delimiter):02x}"
+    bare = rf'(?:[^" {mark}\n][^{mark}\n]*)?'
+    indent = "" if delimiter == " " else " *"
+    regular = rf'^(?:(?:"(?:[^"]|"")*"|{indent}{bare})[{mark}\n])*$'
+    if has_match(data[:end], regular):
+        return end, True
+    # Text may follow a closing quote only on the line of the opening one: else it is likely a second stray quote.
+    field = rf' *+(?:"(?:[^"\n]++|"")*+"[^{mark}\n]*+|"(?:[^"]++|"")*+"|{bare})'
+    whole = re.match(rf"(?:(?:{field}{mark})*+{field}\n)*+".encode(), data)
+    end = whole.end() if whole else 0
+    return end, has_match(data[:end], regular)

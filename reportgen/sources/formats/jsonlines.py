@@ -1,0 +1,103 @@
+"""JSON Lines: one object to a line. A key that a line lacks is a missing value."""
+
+import json
+from collections.abc import Callable, Iterator
+from functools import lru_cache
+from itertools import islice
+from pathlib import Path
+
+from reportgen.config.data import Dataset
+from reportgen.errors import DataError, Problem, quoted
+from reportgen.sources.columns import MAX_COLUMNS, Wanted, folded
+from reportgen.sources.formats.delimited.chunks import CHUNK_SIZE, check_lines
+from reportgen.sources.formats.delimited.encoding import TextFile
+from reportgen.sources.formats.mixed import label_column, number_column
+from reportgen.sources.formats.packing import packing_details
+from reportgen.sources.formats.selection import number_names, select
+from reportgen.sources.rows import Detail
+from reportgen.sources.table import Batch
+
+BATCH_LINES = 50_000
+PEEKED_LINES = 1_000
+Pairs = tuple[tuple[str, object], ...]
+_DECODER = json.JSONDecoder(object_pairs_hook=tuple)  # a dict would let a repeated key win silently
+_folded = lru_cache(MAX_COLUMNS)(folded)
+
+
+class JsonLinesTable:
+    expects_point = True
+
+    def __init__(self, path: Path, dataset: Dataset, wanted: Wanted | None) -> None:
+        self.name = str(path)
+        self._file = TextFile.at(path, dataset.encoding)
+        header = self._header(wanted)
+        self._keys = {name: folded(header[at]) for name, at in select(wanted, header, self.name).items()}
+        self._used = set(self._keys.values())
+        self._numbers = number_names(wanted)
+        self._is_strict = wanted is not None
+
+    def batches(self) -> Iterator[Batch]:
+        rows = ((line, self._row(line, pairs)) for line, pairs in self._objects())
+        while part := [*islice(rows, BATCH_LINES)]:
+            columns = {
+                name: (number_column if name in self._numbers else label_column)([row.get(key) for _, row in part])
+                for name, key in self._keys.items()
+            }
+            yield Batch(columns, _places([line for line, _ in part]))
+
+    def details(self) -> tuple[Detail, ...]:
+        return *packing_details(self._file.path), Detail("encoding", self._file.encoding, self._file.detected)
+
+    def _header(self, wanted: Wanted | None) -> list[str]:
+        """Writers leave out a key whose value is null, so the search goes on until every wanted one has shown."""
+        needed = {folded(column.name) for column in wanted.all_columns} if wanted else set()
+        names: dict[str, str] = {}
+        for _, pairs in islice(self._objects(), None if wanted else PEEKED_LINES):
+            for key, _ in pairs:
+                names.setdefault(_folded(key), key)
+            if (needed and needed <= names.keys()) or len(names) > MAX_COLUMNS:
+                break
+        return [*names.values()]
+
+    def _row(self, line: int, pairs: Pairs) -> dict[str, object]:
+        row: dict[str, object] = {}
+        for spelling, value in pairs:
+            if (key := _folded(spelling)) in self._used:
+                if key in row:
+                    raise self._refusal(line, f"has the key {quoted(spelling)} twice.", "Rename or remove one.")
+                if self._is_strict and isinstance(value, list | tuple):
+                    raise self._refusal(line, f"has a list or object under {quoted(spelling)}.", "Write one value.")
+                row[key] = value
+        return row
+
+    def _objects(self) -> Iterator[tuple[int, Pairs]]:
+        for line, text in enumerate(self._lines(), 1):
+            if not text.strip():
+                continue
+            try:
+                pairs = _DECODER.decode(text)
+            except (ValueError, RecursionError):
+                pairs = None
+            if not isinstance(pairs, tuple):
+                mend = (
+                    'Write one object to a line, as pandas does with orient="records", lines=True. '
+                    "If the file was cut short, export it again."
+                )
+                raise self._refusal(line, "is not one whole JSON object.", mend)
+            yield line, pairs
+
+    def _lines(self) -> Iterator[str]:
+        line, rest = 1, ""
+        for block in self._file.blocks(CHUNK_SIZE):
+            check_lines(self._file, (rest + block).encode(errors="replace"), line)
+            *whole, rest = (rest + block).split("\n")
+            yield from whole
+            line += len(whole)
+        yield rest
+
+    def _refusal(self, line: int, what: str, mend: str) -> DataError:
+        return DataError(Problem(f"{self.name}, line {line}", what, mend))
+
+
+def _places(lines: list[int]) -> Callable[[int], str]:
+    return lambda index: f"line {lines[index]}"

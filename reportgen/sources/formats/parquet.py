@@ -1,0 +1,89 @@
+"""Parquet files, and folders of them."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from reportgen.config.data import Dataset
+from reportgen.errors import DataError, Problem, quoted
+from reportgen.sources.arrays import text_array
+from reportgen.sources.columns import Wanted, folded
+from reportgen.sources.formats.files import damaged
+from reportgen.sources.formats.partitions import partition_values, parts_of
+from reportgen.sources.formats.selection import select
+from reportgen.sources.rows import Detail
+from reportgen.sources.table import BATCH_ROWS, Batch, rows_after
+
+
+class ParquetTable:
+    expects_point = True
+
+    def __init__(self, path: Path, dataset: Dataset, wanted: Wanted | None) -> None:
+        self.name = str(path)
+        with self._opened() as file:
+            stored = file.schema_arrow.names
+        in_file = set(map(folded, stored))
+        self.partition = {key: value for key, value in partition_values(path).items() if folded(key) not in in_file}
+        header = [*stored, *self.partition]
+        self.columns = {name: header[position] for name, position in select(wanted, header, self.name).items()}
+
+    def batches(self) -> Iterator[Batch]:
+        before = 0
+        with self._opened() as file:
+            for part in file.iter_batches(BATCH_ROWS, columns=sorted({*self.columns.values()} - {*self.partition})):
+                part.validate(full=True)
+                columns = {name: self._column(part, key) for name, key in self.columns.items()}
+                yield Batch(columns, rows_after(before), done=(before + len(part)) / max(file.metadata.num_rows, 1))
+                before += len(part)
+            if before != file.metadata.num_rows:
+                raise ValueError(f"{before} rows were read of {file.metadata.num_rows}")
+
+    def details(self) -> tuple[Detail, ...]:
+        return (Detail("partitions", ", ".join(self.partition), True),) if self.partition else ()
+
+    def _column(self, part: pa.RecordBatch, key: str) -> pa.Array:
+        if key in self.partition:
+            return pa.repeat(text_array([self.partition[key]])[0], len(part))
+        return part.column(key)
+
+    @contextmanager
+    def _opened(self) -> Iterator[pq.ParquetFile]:
+        try:
+            with (
+                pa.OSFile(self.name) as stream,
+                pq.ParquetFile(stream, page_checksum_verification=True, pre_buffer=False) as file,
+            ):
+                yield file
+        except (pa.ArrowException, OSError, ValueError) as error:
+            raise damaged(self.name, "Parquet", error) from None
+
+
+class ParquetFolder:
+    expects_point = True
+
+    def __init__(self, path: Path, dataset: Dataset, wanted: Wanted | None) -> None:
+        self.name = str(path)
+        self._parts = {
+            file.relative_to(path).as_posix(): ParquetTable(file, dataset, wanted) for file in parts_of(path)
+        }
+        every_name = {name for part in self._parts.values() for name in part.columns}
+        for part in self._parts.values():
+            if lacking := every_name - part.columns.keys():
+                what = f"has no column {quoted(min(lacking))}, which other files in the folder have."
+                raise DataError(Problem(part.name, what, "Export the whole folder again."))
+
+    def batches(self) -> Iterator[Batch]:
+        for index, (file, part) in enumerate(self._parts.items()):
+            for batch in part.batches():
+                yield Batch(batch.columns, _within(file, batch), done=(index + (batch.done or 0)) / len(self._parts))
+
+    def details(self) -> tuple[Detail, ...]:
+        partitions = dict.fromkeys(detail for part in self._parts.values() for detail in part.details())
+        return Detail("files", f"{len(self._parts):,}", True), *partitions
+
+
+def _within(file: str, batch: Batch) -> Callable[[int], str]:
+    return lambda index: f"{file}, {batch.place(index)}"

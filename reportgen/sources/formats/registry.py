@@ -1,0 +1,84 @@
+"""The registry of file formats. A file's first bytes decide, and then its suffix."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+from reportgen.config.data import Dataset
+from reportgen.errors import DataError, Problem
+from reportgen.sources.columns import Wanted
+from reportgen.sources.formats.delimited.table import DelimitedTable
+from reportgen.sources.formats.feather import FeatherTable
+from reportgen.sources.formats.jsonlines import JsonLinesTable
+from reportgen.sources.formats.packing import GZIP, ZIP, inner_name, open_zip, packing_of, unpacked
+from reportgen.sources.formats.parquet import ParquetFolder, ParquetTable
+from reportgen.sources.formats.statistical.table import SAS, SPSS, STATA, XPORT, StatisticalTable
+from reportgen.sources.formats.workbook.table import WorkbookTable
+from reportgen.sources.table import Table
+
+Opener = Callable[[Path, Dataset, Wanted | None], Table]
+"""With None for the wanted columns, it finds the header by itself and reads them all."""
+
+
+@dataclass(frozen=True)
+class Format:
+    name: str
+    open: Opener
+    magic: tuple[bytes, ...] = ()
+    suffixes: tuple[str, ...] = ()
+
+
+def _refusal(what: str, mend: str = "Save the table as CSV or Parquet.") -> Opener:
+    def refuse(path: Path, dataset: Dataset, wanted: Wanted | None) -> Table:
+        raise DataError(Problem(str(path), f"is {what}.", mend))
+
+    return refuse
+
+
+_PICKLE = _refusal("a pickle, which is never read, because loading one can run code")
+_UNPACK = "Unpack it and name the file inside."
+_ARCHIVES = (GZIP, ZIP, b"\xfd7zXZ", b"\x28\xb5\x2f\xfd", b"7z\xbc\xaf", b"Rar!\x1a")
+_SAS_MAGIC = bytes(12) + b"\xc2\xea\x81\x60"
+
+DELIMITED = Format("csv", DelimitedTable)
+JSON_LINES = Format("jsonl", JsonLinesTable, (b'{"', b'\xef\xbb\xbf{"', b'[{"'), (".json", ".jsonl", ".ndjson"))
+PICKLE = Format("pickle", _PICKLE, (b"\x80\x02", b"\x80\x03", b"\x80\x04", b"\x80\x05"), (".pkl", ".pickle", ".joblib"))
+FOLDER = Format("parquet", ParquetFolder)
+PACKED = Format("compressed", _refusal("compressed, and what it holds is not delimited text or JSON Lines", _UNPACK))
+FORMATS = (
+    Format("parquet", ParquetTable, (b"PAR1\x15",), (".parquet", ".pq")),
+    Format("feather", FeatherTable, (b"ARROW1",), (".feather", ".arrow")),
+    Format("feather", _refusal("in version 1 of Feather", "Write it again with a current Arrow."), (b"FEA1",)),
+    Format("xls", WorkbookTable, (b"\xd0\xcf\x11\xe0",)),
+    Format("sas", partial(StatisticalTable, SAS), (_SAS_MAGIC,), (".sas7bdat",)),
+    Format("xport", partial(StatisticalTable, XPORT), (b"HEADER RECORD***",), (".xpt",)),
+    Format("spss", partial(StatisticalTable, SPSS), (b"$FL2", b"$FL3"), (".sav", ".zsav")),
+    Format("stata", partial(StatisticalTable, STATA), (b"<stata_dta>",), (".dta",)),
+    Format("compressed", _refusal("compressed, but not as gzip or zip", _UNPACK), _ARCHIVES, (".bz2", ".tar", ".tgz")),
+    Format("markup", _refusal("HTML or XML", "Open it in Excel and save it as xlsx."), (b"<?xml", b"<html", b"<!DOC")),
+    JSON_LINES,
+    PICKLE,
+)
+WORKBOOKS = {"xl/workbook.xml": "xlsx", "xl/workbook.bin": "xlsb", "content.xml": "ods"}
+"""By a file that the zip archive holds."""
+
+
+def format_of(path: Path) -> Format:
+    if path.is_dir():
+        return FOLDER
+    packing = packing_of(path)
+    if packing == "zip" and (name := _workbook_in(path)):
+        return Format(name, WorkbookTable)
+    with unpacked(path) as stream:
+        start = stream.read(16)
+    suffix = Path(inner_name(path)).suffix.lower()
+    by_magic = [each for each in FORMATS if start.startswith(each.magic)]
+    by_suffix = [each for each in FORMATS if suffix in each.suffixes]
+    found = (*by_magic, *by_suffix, DELIMITED)[0]
+    return PACKED if packing and found not in (DELIMITED, JSON_LINES, PICKLE) else found
+
+
+def _workbook_in(path: Path) -> str | None:
+    with open_zip(path) as archive:
+        return next((WORKBOOKS[member] for member in archive.namelist() if member in WORKBOOKS), None)
