@@ -35,8 +35,7 @@ def fitted(axis: Axis, data: Floats, most_ticks: int, locale: str) -> Scale:
     low = float(data.min()) if axis.low is None else axis.low
     high = float(data.max()) if axis.high is None else axis.high
     if axis.log:
-        low, high = low / 1.25, min(high * 1.25, 1.0) if axis.kind == "percent" else high * 1.25
-        high = 1.0 if axis.kind == "percent" and high > 0.6 else high
+        low, high = low / 1.25, 1.0 if axis.kind == "percent" and high > 0.5 else high * 1.25
         ticks = _log_ticks(low, high, most_ticks)
     else:
         low, high, ticks = _linear(axis, low, high, most_ticks)

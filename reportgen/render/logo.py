@@ -6,7 +6,7 @@ import re
 from pathlib import Path
 from xml.etree import ElementTree
 
-from PIL import Image, ImageOps
+from PIL import Image, ImageFile, ImageOps
 
 from reportgen.errors import ConfigError, Problem, quoted
 
@@ -47,6 +47,7 @@ def _vector(file: Path, data: bytes) -> str:
 
 def _raster(file: Path, data: bytes) -> str:
     """Decoded here and saved as RGB, so that damage is caught and PDF/A's colour rules hold."""
+    lenient, ImageFile.LOAD_TRUNCATED_IMAGES = ImageFile.LOAD_TRUNCATED_IMAGES, False  # WeasyPrint sets it on import
     try:
         with Image.open(io.BytesIO(data), formats=["PNG", "JPEG"]) as opened:
             if opened.width * opened.height > MAX_PIXELS:
@@ -55,6 +56,8 @@ def _raster(file: Path, data: bytes) -> str:
             image = ImageOps.exif_transpose(opened).convert("RGB" if is_photo else "RGBA")
     except (OSError, SyntaxError, ValueError, Image.DecompressionBombError):
         raise _refused(file, "is not a whole SVG, PNG or JPEG image.") from None
+    finally:
+        ImageFile.LOAD_TRUNCATED_IMAGES = lenient
     image.thumbnail((LONGEST_SIDE, LONGEST_SIDE))
     image.save(out := io.BytesIO(), "JPEG" if is_photo else "PNG", quality=92, icc_profile=None)
     return data_uri("image/jpeg" if is_photo else "image/png", out.getvalue())

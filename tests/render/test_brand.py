@@ -67,7 +67,8 @@ def test_a_logo_is_embedded(tmp_path, name, data, media_type):
     ],
     ids=["cut short", "empty", "unclosed", "not svg"],
 )
-def test_a_corrupt_logo_stops_the_build(tmp_path, name, data, message):
+def test_a_corrupt_logo_stops_the_build(tmp_path, monkeypatch, name, data, message):
+    monkeypatch.setattr("PIL.ImageFile.LOAD_TRUNCATED_IMAGES", True)  # as after any PDF in the same process
     (tmp_path / name).write_bytes(data)
     with pytest.raises(ConfigError, match=rf"{name} \(brand.logo\): {message}"):
         branded(tmp_path, logo=str(tmp_path / name))

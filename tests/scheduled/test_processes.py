@@ -33,7 +33,7 @@ def held_after(step, desk):
 
 @pytest.mark.parametrize(
     "step",
-    ["pipeline:counted", "archive.folder:write_durably", "archive.folder:_sync", "scheduled.filing:write_folder"],
+    ["pipeline:counted", "archive.folder:write_durably", "archive.folder:sync_folder", "scheduled.filing:write_folder"],
 )
 def test_the_next_run_finishes_what_a_killed_one_began(desk, step):
     desk.run("2026-03")

@@ -179,4 +179,5 @@ def test_the_resolved_config_loads_again():
     tree = TREE | with_dataset(where=where, columns={"s": "pd"}, join={"outcome": {"path": "o.csv", "where": where}})
     tree |= {"id": "i", "period": "p", "segments": "r", "models": {"m": {"column": "s", "sentinels": -1}}}
     config = load_config(tree | {"sections": ["none"]}, {"none": Settings})
-    assert load_config(config.model_dump(mode="json") | {"sections": ["none"]}, {"none": Settings}) == config
+    resolved = config.model_dump(mode="json", by_alias=True)
+    assert load_config(resolved | {"sections": ["none"]}, {"none": Settings}) == config
