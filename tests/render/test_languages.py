@@ -67,7 +67,9 @@ def test_a_locale_changes_numbers_and_money_but_no_word(tmp_path, rows, monkeypa
     monkeypatch.setenv("SOURCE_DATE_EPOCH", "1772323200")
     report = built(tmp_path, rows, locale="de-DE", economics=MONEY, sections=["data", "economics"])
     assert "All 12.345 rows" in report.text and "is worth 5.000 €" in report.text and "1 March 2026" in report.text
-    assert "50\u00a0%" in report.chart_texts or "40\u00a0%" in report.chart_texts
+    shares = [text for text in report.chart_texts if re.fullmatch(r"[\d.,]+\s?%", text)]
+    assert shares
+    assert all(re.fullmatch(r"[\d,]+\u00a0%", text) for text in shares)
 
 
 def own_language(tmp_path, code, entries):
