@@ -80,7 +80,8 @@ def framed(chart: Chart, theme: Theme) -> Frame:
     y = fitted(chart.y, _extent(chart, "y"), 5 if chart.square or chart.height > 45 else 4, theme.locale)
     if chart.y.names is not None:  # rows read from the top down
         y = Scale(y.high, y.low, y.ticks, [lettering.shortened(label, wide * 0.4) for label in y.labels])
-    left = max([20.0, *(lettering.width(label) for label in y.labels)]) + 5
+    at_left = [*y.labels, chart.beneath[2]] if chart.beneath else y.labels
+    left = max([20.0, *map(lettering.width, at_left)]) + 5
     right = wide - max(4.0, lettering.width(x.labels[-1]) / 2 + 1 if x.labels and chart.x.names is None else 0)
     if chart.x.ends_on_last and x.labels:
         right = min(right, wide - lettering.width(x.labels[-1]) / 2 + 0.6 * (wide - left) / (len(x.labels) + 2))

@@ -12,7 +12,7 @@ from reportgen.render import numbers
 from reportgen.render.catalogue import translations
 from reportgen.render.compiled import COMPILED
 from reportgen.render.filters import template_filters
-from reportgen.render.fitting import fit, is_breakable
+from reportgen.render.fitting import fit, wrapping
 from reportgen.render.overrides import TEMPLATES, checked
 from reportgen.render.tables import Table, plain
 from reportgen.render.words import attitude, completed
@@ -57,7 +57,7 @@ def environment(config: Config) -> jinja2.Environment:
     words |= completed(config.words, fallback, inflect=config.language.startswith("en"))
     currency = config.economics.currency if config.economics else None
     env.filters |= template_filters(numbers.Style(config.number_locale, plain(defaults.to), currency), config.language)
-    env.tests["breakable"] = is_breakable
+    env.filters["wrapping"] = wrapping
     env.tests["figure"] = lambda value: isinstance(value, numbers.Number)
     return env
 

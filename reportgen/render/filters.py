@@ -60,7 +60,7 @@ def template_filters(style: numbers.Style, language: str) -> dict[str, Any]:
         return short, name[:4]
 
     def listed(items: Any) -> Markup:
-        return Markup(format_list([escape(item) for item in items], locale=british))
+        return Markup(format_list([escape(item).strip() for item in items], locale=british))
 
     return numbers.filters(style) | {
         "cutoff": cutoff,

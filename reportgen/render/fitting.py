@@ -10,6 +10,9 @@ from reportgen.render.tables import Table, plain
 TEXT_WIDTH = 490.0  # points, on the narrower of the two papers
 INTERVAL_SIZE = 0.89  # relative to the table's type, as in css/base.css
 LONGEST_WORD = 7.5  # ems; a longer word may be broken
+LONGEST_COMPOUND = 10.0  # ems; unless it is all letters, as German words are
+LONGEST_TERM = 6.5  # ems; a Chinese text up to this long stays on one line
+_CHINESE = re.compile(r"[\u2e80-\u9fff]")
 _UNBROKEN = re.compile(r"[\u2e80-\u9fff\uff00-\uffef]{1,3}|[^\s\u2e80-\u9fff\uff00-\uffef]+")
 WIDEST_GAP = 10.0
 # Type size, the least gap between columns, and whether intervals go under their values; most readable first.
@@ -31,9 +34,11 @@ def ems(text: str) -> float:
     return 0.51 * len(text) - 0.25 * narrow + 0.3 * wide + 0.49 * square
 
 
-def is_breakable(text: object) -> bool:
-    """Whether it holds a word so long that it must be allowed to break anywhere."""
-    return _longest_word(text) > LONGEST_WORD
+def wrapping(text: object) -> str:
+    """A cell's CSS class, where its text must be kept on one line or be allowed to break anywhere."""
+    if _is_term(plain(text)):
+        return "unbroken"
+    return "long" if any(map(_is_too_long, _UNBROKEN.findall(plain(text)))) else ""
 
 
 def fit(table: Table, share: float = 1.0, font_width: float = 1.0) -> Fit:
@@ -64,14 +69,20 @@ def _column(cells: tuple[object, ...], stacked: bool) -> float:
         default=0,
     )
     texts = [cell for cell in cells if not isinstance(cell, Number)]
-    words = min(max(map(_longest_word, texts)) * 1.05, LONGEST_WORD)
+    words = max(map(_longest_word, texts))
     lines = max((min(ems(plain(text)), 11.0) for text in texts[1:]), default=0)
     return max(words, lines, value, interval) if stacked else max(words, lines, value) + interval
 
 
 def _longest_word(text: object) -> float:
     """A line may break between any two Chinese characters, but should not after fewer than three."""
-    return max(
-        map(ems, _UNBROKEN.findall(plain(text))),
-        default=0.0,
-    )
+    words = [plain(text)] if _is_term(plain(text)) else _UNBROKEN.findall(plain(text))
+    return max((LONGEST_WORD if _is_too_long(word) else ems(word) * 1.05 for word in words), default=0.0)
+
+
+def _is_too_long(word: str) -> bool:
+    return ems(word) > (LONGEST_COMPOUND if word.isalpha() else LONGEST_WORD)
+
+
+def _is_term(text: str) -> bool:
+    return bool(_CHINESE.search(text)) and ems(text) <= LONGEST_TERM
