@@ -1,5 +1,6 @@
 """Text in charts: measuring it, and finding a place for a label where it covers nothing."""
 
+import re
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
@@ -48,7 +49,7 @@ class Lettering:
 
     def shortened(self, text: str, room: float) -> str:
         """Cut in the middle, since long names tend to differ at their ends."""
-        whole = text = " ".join(text.split())
+        whole = text = re.sub(r"[^\S\u00a0\u202f]+", " ", text).strip()  # keeps the locale's no-break spaces
         keep = min(len(text), 200)
         while self.width(text) > room and keep > 2:
             keep -= 1

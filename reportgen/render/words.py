@@ -29,7 +29,8 @@ def completed(words: Words, defaults: dict[str, str], inflect: bool = True) -> d
                 one: singular or (_singular(plural) if inflect else plural),
                 many: plural or (_plural(singular) if inflect else singular),
             }
-    forms["compound"] = words.compound or forms["event"]
+    if compound := words.compound or forms.get("event"):
+        forms["compound"] = compound
     if words.action:
         forms |= {"action": words.action, "acting": _gerund(words.action) if inflect else words.action}
     if words.acting:
