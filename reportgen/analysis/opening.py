@@ -30,7 +30,7 @@ def open_study(
 def _check_periods(config: Config, period: str | None) -> None:
     problems = []
     if config.outcome.horizon_months is not None and config.as_of is None:
-        mend = "Add the date on which they were observed, such as as_of: 2026-11-30."
+        mend = "Add the date on which they were observed, such as as_of: 2026-11-30. Only `reportgen run` needs none."
         problems.append(Problem("as_of", "is needed with horizon_months, to tell which outcomes are complete.", mend))
     if period is not None and config.report == "validation":
         problems.append(Problem("--period", "has no meaning in a validation report.", "Write report: monitoring."))

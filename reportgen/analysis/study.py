@@ -20,6 +20,7 @@ from reportgen.metrics.distribution import Distribution
 from reportgen.metrics.psi import Psi
 from reportgen.metrics.rounding import Rounding
 from reportgen.sources.counted import Census, Counted, Slice
+from reportgen.sources.counting.maturity import is_observed_before
 
 
 @dataclass(frozen=True)
@@ -82,6 +83,10 @@ class Study:
         """The period that the report is dated by: that of a monitoring report, or a brief's last."""
         is_dated = self.config.period and self.config.report != "validation"
         return self.timeline.reported(self.wanted_period) if is_dated else None
+
+    @property
+    def is_as_of_stale(self) -> bool:
+        return bool(self.period and is_observed_before(self.period, self.config))
 
     @cached_property
     def business_case(self) -> BusinessCase | None:
@@ -153,6 +158,15 @@ class Study:
         own, latest = self.by_period[self.period], self.timeline.latest_mature(self.period)
         return own if own.cohort is latest else replace(own, cohort=latest)
 
+    @cached_property
+    def compared(self) -> Moment:
+        """What is set against the baseline. A brief covers a baseline's own periods too, which would hide a change."""
+        inside = self.baseline_cohort.periods if self.baseline_cohort else ()
+        if self.period or not inside or not (others := [each for each in self.timeline.periods if each not in inside]):
+            return self.now
+        cohort = self.timeline.pooled(others)
+        return Moment(self.config, self.reference, cohort, cohort, self.timeline.features(others))
+
     @property
     def cohort(self) -> Cohort:
         return self.now.cohort
@@ -164,11 +178,11 @@ class Study:
 
     @property
     def fall(self) -> Fall | None:
-        return self.now.fall
+        return self.compared.fall
 
     @property
     def drift(self) -> Psi | None:
-        return self.now.drift
+        return self.compared.drift
 
     @property
     def baseline(self) -> Performance | None:

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from reportgen.cli.progress import stages
-from reportgen.cli.terminal import errors_as_exit_status, second_process, short, show_built
+from reportgen.cli.terminal import errors_as_exit_status, second_process, short, show_built, show_warning
 
 STATUS_REACHED = 3
 
@@ -39,7 +39,7 @@ def build(
         built = pipeline.build(config, out=out, formats=formats, progress=progress, period=period)
         warnings = list(doubts(built.study))
     for warning in warnings:
-        typer.echo(f"{typer.style('warning:', fg='yellow', bold=True)} {warning}", err=True)
+        show_warning(warning)
     show_built(built)
     if fail_on and fail_on.is_reached_by(built.status):
         raise typer.Exit(STATUS_REACHED)

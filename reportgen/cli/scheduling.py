@@ -9,7 +9,7 @@ import typer
 
 from reportgen.cli.building import STATUS_REACHED, FailOn
 from reportgen.cli.progress import STAGES
-from reportgen.cli.terminal import COLOURS, errors_as_exit_status, show_error
+from reportgen.cli.terminal import COLOURS, errors_as_exit_status, show_error, show_warning
 
 if TYPE_CHECKING:
     from reportgen.scheduled.outcome import Outcome
@@ -84,6 +84,8 @@ def _show(outcome: "Outcome", quiet: bool) -> None:
         typer.echo(f"  {filed.folder}")
     for note in outcome.notes if outcome.error or not quiet else ():
         typer.echo(f"  {note}")
+    if outcome.warning:
+        show_warning(outcome.warning)
     if outcome.error:
         typer.echo(f"{typer.style('FAILED', fg='red', bold=True)}  {label}", err=True)
         show_error(outcome.error)
@@ -108,4 +110,7 @@ def schedule(
 
         options = [] if formats == EVERY_FORMAT else ["--format", ",".join(chosen_formats(formats))]
         options += ["--fail-on", fail_on.value] if fail_on else []
-        typer.echo(SCHEDULERS[scheduler](planned(configs, out, options, day, at)), nl=False)
+        plan = planned(configs, out, options, day, at)
+        typer.echo(SCHEDULERS[scheduler](plan), nl=False)
+        for warning in plan.warnings:
+            show_warning(warning)

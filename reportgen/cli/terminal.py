@@ -55,6 +55,10 @@ def show_error(error: ReportgenError) -> None:
         typer.echo(f"{len(error.problems)} problems.", err=True)
 
 
+def show_warning(text: object) -> None:
+    typer.echo(f"{typer.style('warning:', fg='yellow', bold=True)} {text}", err=True)
+
+
 def show_built(built: "Built") -> None:
     status = typer.style(built.status.replace("_", " ").upper(), fg=COLOURS.get(built.status), bold=True)
     typer.echo(f"{status}  {built.results.verdict}")

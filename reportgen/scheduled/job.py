@@ -95,6 +95,8 @@ class Run:
             outcome = replace(outcome, error=type(outcome.error or as_error(error, outcome.source))(*problems))
         if filed := outcome.filed:
             log(folder, f"{'built' if outcome.is_new else 'unchanged'}: {filed.folder}, {filed.status}")
+        if outcome.warning:
+            log(folder, f"warning: {outcome.warning}")
         for note in outcome.notes:
             log(folder, f"email: {note}")
         for problem in outcome.error.problems if outcome.error else ():

@@ -8,6 +8,7 @@ from pathlib import Path
 from reportgen.config.schema import Config
 from reportgen.errors import LockedError, Problem, ReportgenError
 from reportgen.scheduled.shelf import Filed
+from reportgen.sources.counting.maturity import is_observed_before
 
 
 class Fault(ReportgenError):
@@ -36,8 +37,21 @@ class Outcome:
         return self.config.name if self.config else self.source.stem
 
     @property
+    def warning(self) -> str | None:
+        """Said on every run, however quiet, since a frozen report can be green."""
+        config = self.config
+        if config and config.period and self.filed and is_observed_before(self.filed.period, config):
+            return frozen(self.source, config)
+        return None
+
+    @property
     def is_locked_out(self) -> bool:
         return isinstance(self.error, LockedError)
+
+
+def frozen(source: Path, config: Config) -> str:
+    what = f"as_of is fixed at {config.as_of}, so no outcome that falls due later is checked."
+    return str(Problem(str(source), what, "Remove as_of, and each run takes the end of its newest period."))
 
 
 def as_error(error: Exception, source: Path) -> ReportgenError:

@@ -8,6 +8,7 @@ from pathlib import Path
 from reportgen.errors import ConfigError, Problem, quoted
 from reportgen.metrics.periods import Frequency
 from reportgen.scheduled.job import loaded
+from reportgen.scheduled.outcome import frozen
 from reportgen.scheduled.periods import PREVIOUS, frequency_of
 
 FINEST_FIRST: tuple[Frequency, ...] = ("daily", "weekly", "monthly", "quarterly")
@@ -26,6 +27,7 @@ class Plan:
     minute: int
     secrets: tuple[str, ...] = ()
     """The environment variables that the scheduler must provide."""
+    warnings: tuple[str, ...] = ()
 
 
 def planned(sources: Sequence[Path], out: Path | None, options: Sequence[str], day: int | None, at: str) -> Plan:
@@ -43,7 +45,12 @@ def planned(sources: Sequence[Path], out: Path | None, options: Sequence[str], d
     archives = tuple(dict.fromkeys((out or config.output / "archive").absolute() for config in configs))
     servers = [config.email.smtp for config in configs if config.email and config.email.smtp]
     secrets = tuple(dict.fromkeys(each.secret_env for each in servers if each.secret_env))
-    return Plan(name, (*arguments, *options), archives, frequency, _day(day, frequency), *_time(at), secrets)
+    warnings = tuple(
+        frozen(source, config)
+        for source, config in zip(sources, configs, strict=True)
+        if config.period and config.as_of and config.outcome.horizon_months is not None
+    )
+    return Plan(name, (*arguments, *options), archives, frequency, _day(day, frequency), *_time(at), secrets, warnings)
 
 
 def _day(day: int | None, frequency: Frequency) -> int:

@@ -47,3 +47,17 @@ def test_the_workflow_names_paths_within_the_repository(desk):
     assert workflow["on"]["schedule"] == [{"cron": "30 18 3 * *"}]
     words = shlex.split(workflow["jobs"]["run"]["steps"][4]["run"])
     assert words[-3:] == [f"./{desk.folder.name}/cards.yaml", "--period", "previous"]
+
+
+def test_a_fixed_as_of_that_would_freeze_the_checks_is_never_silent(desk):
+    late = {"outcome": {"column": "bad", "horizon_months": 1}, "sections": ["status"]}
+    desk.configure(**late, as_of="2026-03-31")
+    run = ("run", desk.config, "--quiet", "--format", "html", "--period")
+    assert "as_of is fixed at 2026-03-31" in desk.command("schedule", desk.config).stderr
+    assert desk.command(*run, "2026-03").stderr == ""
+    assert "Remove as_of" in desk.command(*run, "2026-04").stderr
+    assert "Remove as_of" in (desk.shelf / "run.log").read_text()
+    said = ["later outcomes are ignored" in (desk.shelf / f"2026-0{n}/r1/report.html").read_text() for n in (3, 4)]
+    assert said == [False, True]
+    desk.configure(**late)
+    assert desk.command("schedule", desk.config).stderr == desk.command(*run, "2026-04").stderr == ""

@@ -19,6 +19,13 @@ def is_due(period: str, config: Config) -> bool:
     return horizon is None or config.as_of is None or Period.parse(period).matures(horizon) <= config.as_of
 
 
+def is_observed_before(period: str, config: Config) -> bool:
+    """Whether `as_of` decides what is due and lies before the period, as a date left behind in a config comes to."""
+    return bool(
+        config.outcome.horizon_months is not None and config.as_of and config.as_of < Period.parse(period).start
+    )
+
+
 def without_early_outcomes(rows: Rows, config: Config) -> Rows:
     if rows.period is None or config.outcome.horizon_months is None:
         return rows
