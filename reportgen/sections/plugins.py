@@ -30,6 +30,8 @@ def _fault(section: Any, name: str, others: dict[str, Any]) -> str | None:
         return "is not a subclass of reportgen.sections.base.Section."
     if getattr(section, "name", None) != name:
         return "has a `name` that differs from its entry point's."
-    if section.template is None or not section.template.is_file():
-        return "has no `template` that is a file."
+    if section.template is None:
+        return "has no `template`."
+    if not section.template.is_file():
+        return f"lacks its template, {section.template}, which must be installed as package data."
     return "has the name of another section." if name in others else None
