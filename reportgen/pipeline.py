@@ -54,6 +54,9 @@ class Results(dict[str, Any]):
         with blaming_overrides(self._report.study.config.brand.templates):
             return notebook.frames(self._report)
 
+    def __repr__(self) -> str:
+        return f"<Results, {self.status}: {self.verdict}>"
+
     def _repr_html_(self) -> str:
         return notebook.summary(self._report)
 

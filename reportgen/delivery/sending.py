@@ -22,6 +22,7 @@ from reportgen.render.letter import PICTURE
 from reportgen.sections.registry import section_options
 
 DRAFT = "message.eml"
+NO_SERVER = "Sending needs email.smtp. Add it to the config, then build again or use send --config CONFIG."
 ASK = "It may have arrived. Ask, and if it did not, use reportgen send --resend-unknown."
 
 
@@ -39,6 +40,7 @@ class Delivery:
     held: str = ""
     """Why nobody is due it."""
     is_unsigned: bool = False
+    has_server: bool = True
 
     @property
     def problems(self) -> list[Problem]:
@@ -56,7 +58,7 @@ class Delivery:
             yield f"Nothing was sent: {self.held}."
         elif self.eml:
             yield f"Nothing was sent. It would go to {', '.join(self.unsent) or 'nobody new'}."
-            yield "Sending needs email.smtp in the config, and no --dry-run."
+            yield "Leave out --dry-run to send it." if self.has_server else NO_SERVER
         elif not self.problems:
             yield "Nothing was sent: everyone who is due this report has had it."
         if self.eml:
@@ -108,7 +110,8 @@ def deliver(folder: Path, email: Email | None, wish: Wish) -> Delivery:
             return delivery
         message = partial(_message, parcel, email, bool(audience.misinformed))
         if wish.dry_run or email.smtp is None:
-            return replace(delivery, eml=_written(folder / DRAFT, message(), email), unsent=tuple(boxes))
+            eml = _written(folder / DRAFT, message(), email)
+            return replace(delivery, eml=eml, unsent=tuple(boxes), has_server=email.smtp is not None)
         keep = partial(record.note, folder, parcel.manifest.report_id)
         new = Courier(email, Server.of(email.smtp), message(), keep).deliver(boxes) if boxes else []
     standing = audience.standing | {each.address.lower(): each for each in new}

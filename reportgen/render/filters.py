@@ -51,6 +51,13 @@ def template_filters(style: numbers.Style, language: str) -> dict[str, Any]:
         skeleton = {"monthly": "yMMM", "quarterly": "yQQQ", "daily": "MMMd" if short else "yMMMd"}[found.frequency]
         return format_skeleton(skeleton, found.start, locale=british if found.frequency == "daily" else in_words)
 
+    def span(name: str) -> str:
+        """A baseline's name, which may be a period or a range of them."""
+        try:
+            return " – ".join(map(period, name.split(" – ")))
+        except ValueError:
+            return name
+
     def period_parts(name: str) -> tuple[str, str]:
         """A name short enough for a narrow column, and the longer span that it lies in."""
         found = Period.parse(name)
@@ -62,16 +69,22 @@ def template_filters(style: numbers.Style, language: str) -> dict[str, Any]:
     def listed(items: Any) -> Markup:
         return Markup(format_list([escape(item).strip() for item in items], locale=british))
 
+    def clauses(items: Any) -> Markup:
+        """The Chinese "and" joins only nouns."""
+        return Markup("，").join(escape(item).strip() for item in items) if language.startswith("zh") else listed(items)
+
     return numbers.filters(style) | {
         "cutoff": cutoff,
         "score": score,
         "listed": listed,
+        "clauses": clauses,
         "markdown": markdown,
         "plain": plain,
         "breadth": lambda text: ems(plain(text)) / AVERAGE_LETTER,
         "date": partial(format_date, format="long", locale=british),
         "day": partial(format_date, format="medium", locale=british),
         "period": period,
+        "span": span,
         "period_parts": period_parts,
         "signed": lambda number: number.with_sign,
         "value": lambda estimate: estimate and estimate.value,

@@ -1,12 +1,17 @@
 """A report in a notebook: its summary as HTML, and its tables as DataFrames."""
 
-from typing import TYPE_CHECKING
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
 
+from reportgen.render.numbers import Number
 from reportgen.render.report import Report
-from reportgen.render.tables import plain
+from reportgen.render.tables import Row, Table, plain
 
 if TYPE_CHECKING:
     import pandas as pd
+
+    from reportgen.render.workbook import Column
 
 
 def summary(report: Report) -> str:
@@ -15,15 +20,47 @@ def summary(report: Report) -> str:
 
 
 def frames(report: Report) -> "dict[str, pd.DataFrame]":
-    """By title, with the same columns as the workbook's sheets."""
+    """By title, with the workbook's columns. A column of numbers holds nothing else."""
     import pandas as pd
 
     from reportgen.render.workbook import columns
 
     found: dict[str, pd.DataFrame] = {}
     for table in report.document.tables:
-        parts = list(columns(table, report.interval_ends))
-        series = [pd.Series([value for value, _ in part.cells], name=part.heading) for part in parts]
+        parts = columns(_flattened(table, report.words("names", "group")), report.interval_ends)
+        series = [each for part in parts for each in _series(part, report.words("names", "remark", part.heading))]
         title = plain(table.title)
         found[f"{title} ({len(found) + 1})" if title in found else title] = pd.concat(series, axis=1)
     return found
+
+
+def _flattened(table: Table, group: str) -> Table:
+    """A heading row becomes a column, and a row that only shows the intervals of the one above joins it."""
+    rows, heading = list[Row](), list[object]()
+    for row in table.rows:
+        if row.style == "heading":
+            heading = row.cells[:1]
+        elif rows and {cell.show for cell in row.cells if isinstance(cell, Number)} == {"interval"}:
+            rows[-1] = Row([cell.full if isinstance(cell, Number) else cell for cell in rows[-1].cells])
+        else:
+            rows.append(Row([*row.cells, *heading]))
+    if not heading:
+        return replace(table, hidden=(), rows=rows)
+    groups = [*table.groups, ("", 1)] if table.groups else []
+    rows = [Row([*row.cells, ""][: len(table.headings) + 1]) for row in rows]
+    return replace(table, headings=[*table.headings, group], groups=groups, hidden=(), rows=rows)
+
+
+def _series(column: "Column", remark: str) -> "Iterator[pd.Series[Any]]":
+    """Words among numbers, such as "waiting", go to a column of their own."""
+    import pandas as pd
+
+    values = [value for value, _ in column.cells]
+    words = [value if isinstance(value, str) else None for value in values]
+    numbers = [None if isinstance(value, str) else value for value in values]
+    if all(number is None for number in numbers) and any(words):
+        yield pd.Series(words, name=column.heading)
+        return
+    yield pd.Series(numbers, name=column.heading, dtype="float64")
+    if any(words):
+        yield pd.Series(words, name=remark)

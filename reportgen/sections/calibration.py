@@ -10,6 +10,7 @@ from pydantic import Field
 from reportgen.analysis.performance import Performance
 from reportgen.checks import performance as checks
 from reportgen.checks.check import Status
+from reportgen.checks.segments import LevelTest, Segmentation
 from reportgen.config.fields import Settings
 from reportgen.metrics import logistic, probability, recalibration
 from reportgen.metrics.bands import Band, band_starts
@@ -156,6 +157,13 @@ class Calibration(Section[CalibrationOptions]):
             return "unsure"
         misfit = self.hosmer_lemeshow[one].p.value
         return "roughly" if misfit is not None and misfit < self.study.config.policy.significance else "yes"
+
+    @property
+    def levels_off(self) -> list[LevelTest]:
+        """The segment levels whose probabilities are in breach, which the whole can hide."""
+        check = self.verdict.find("segments")
+        breaches = check.evidence.breaches if check and isinstance(check.evidence, Segmentation) else []
+        return [test for test in breaches if "oe_ratio" in test.faults]
 
     def results(self) -> Iterator[Entry]:
         for one in self.study.everything:

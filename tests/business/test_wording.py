@@ -5,6 +5,7 @@ import re
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.metrics import roc_auc_score
 
 from tests.render.reading import built
 from tests.sections.test_contract import faults
@@ -108,3 +109,22 @@ def test_the_brief_says_it_in_plain_words(case, tmp_path):
 def test_the_extremes_of_many_like_groups_are_not_called_different(tmp_path):
     frame = simulated(1, 12_000).assign(branch=np.arange(12_000) % 40)
     assert "No group stands out" in built(tmp_path, frame, report="business", segments=["branch"]).text
+
+
+def test_a_range_of_periods_is_not_compared_with_itself(tmp_path):
+    worse = grouped((0.6, 70, 130), (0.2, 60, 240), (0.04, 70, 430))
+    frame, baseline = monthly(*[GOOD] * 9, worse), {"from": "2025-01", "to": "2025-09"}
+    report = built(tmp_path, frame, report="business", period="month", baseline=baseline, use="ranking")
+    (fall,) = (check for check in report.results["checks"] if check["id"] == "gini_fall")
+    before, now = (2 * roc_auc_score(each.y, each.p) - 1 for each in (GOOD, worse))
+    assert (fall["status"], fall["value"]) == ("red", pytest.approx(1 - now / before))
+    assert "less well than it did in Jan 2025 – Sep 2025" in report.text
+
+
+def test_a_group_whose_forecasts_are_off_is_named_with_its_figures(tmp_path):
+    right = grouped((0.4, 2000, 3000), (0.1, 500, 4500)).assign(channel="web")
+    frame = pd.concat([right, grouped((0.4, 140, 60), (0.1, 40, 160)).assign(channel="broker")])
+    brief = built(tmp_path / "brief", frame, report="business", segments=["channel"])
+    assert "Where channel is broker, the model put the event rate at 25%, and it was 45%." in brief.text
+    pack = built(tmp_path / "pack", frame, segments=["channel"], sections=["calibration"])
+    assert "can be used as probabilities overall, but not where channel is broker." in pack.text
