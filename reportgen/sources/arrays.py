@@ -30,6 +30,12 @@ def matches(text: pa.Array, pattern: str) -> Flags:
     return flags(pc.match_substring_regex(text, pattern))
 
 
+def may_hold(text: pa.Array, characters: bytes) -> bool:
+    """One quick look at the whole buffer, which may also hold the values that a slice leaves out."""
+    data = bytes(text.buffers()[2] or b"")
+    return any(character in data for character in characters)
+
+
 def flags(array: pa.Array) -> Flags:
     """A null is false."""
     definite = pc.and_kleene(array, array.is_valid())

@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from reportgen.metrics.mass import Flags, Floats
-from reportgen.sources.arrays import flags, floats, matches, nulled, text_array
+from reportgen.sources.arrays import flags, floats, matches, may_hold, nulled, text_array
 
 MISSING = ("", ".", "na", "n/a", "n.a.", "#n/a", "#na", "#nv", "<na>", "nan", "-nan", "null", "(null)", "#null!", r"\n")
 GROUP_MARKS = {",": ",", ".": ".", " ": " \u00a0\u202f\u2009", "'": "'’"}
@@ -76,7 +76,7 @@ class Notation:
 
 def readings(text: pa.Array) -> tuple[Flags, Flags]:
     """Of the values with a point or a comma: those that a decimal point explains, and those that a comma does."""
-    marked = matches(text, "[.,]")
+    marked = matches(text, "[.,]") if may_hold(text, b".,") else np.zeros(len(text), bool)
     if not marked.any():
         return marked, marked
     text = pc.utf8_trim_whitespace(text)

@@ -1,5 +1,6 @@
 """Collect the rows that two models both scored. Past a limit the pairs are rounded, so that memory stays bounded."""
 
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 import numpy as np
@@ -56,14 +57,16 @@ class PairCounter:
             self._pool()
         events, others = (_Pairs.joined(parts) for parts in self._classes)
         self._classes, split = ([], []), len(events.first)
-        tallies, cells = [], []
-        for name, model in zip(("first", "second"), self._models.values(), strict=True):
+
+        def counted(name: str, model: Model) -> tuple[Tally, Integers]:
             scores, places = _cells(
                 np.concatenate((getattr(events, name), getattr(others, name))), model.higher_is_event
             )
             sides = events.mass.gathered(places[:split], len(scores)), others.mass.gathered(places[split:], len(scores))
-            tallies.append(Tally(scores, *sides, model.higher_is_event))
-            cells.append(places)
+            return Tally(scores, *sides, model.higher_is_event), places
+
+        with ThreadPoolExecutor(2) as pool:  # numpy sorts without the interpreter's lock
+            tallies, cells = zip(*pool.map(counted, ("first", "second"), self._models.values()), strict=True)
         return Paired(
             (tallies[0], tallies[1]),
             PairedClass((cells[0][:split], cells[1][:split]), events.mass),
