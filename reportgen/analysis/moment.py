@@ -23,6 +23,13 @@ class Moment:
     current: Cohort
     """The rows whose scores, features and quality are judged."""
     features: Mapping[str, Sequence[Distribution]]
+    outside_baseline: Cohort | None = None
+    """Where these rows include the baseline's own, the rest of them."""
+
+    @property
+    def compared(self) -> Cohort:
+        """The rows whose ranking is set against the baseline's."""
+        return self.outside_baseline or self.cohort
 
     @property
     def focus(self) -> Performance:
@@ -30,7 +37,7 @@ class Moment:
 
     @cached_property
     def fall(self) -> Fall | None:
-        return gini_fall(self.reference.metrics["auc"], self.focus.auc) if self.reference else None
+        return gini_fall(self.reference.metrics["auc"], self.compared.whole.auc) if self.reference else None
 
     @cached_property
     def drift(self) -> Psi | None:
@@ -38,7 +45,7 @@ class Moment:
         if self.reference is None:
             return None
         bins = self.reference.score_bins
-        return psi(bins.totals, score_totals(self.current.whole.counts, bins.edges))
+        return psi(bins.totals, score_totals((self.outside_baseline or self.current).whole.counts, bins.edges))
 
     @cached_property
     def feature_drifts(self) -> list[Drift]:

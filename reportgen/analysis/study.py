@@ -136,10 +136,16 @@ class Study:
 
     @cached_property
     def by_dataset(self) -> dict[str, Moment]:
-        return {
-            name: Moment(self.config, self.reference, cohort, cohort, self._features(name))
-            for name, cohort in self._cohorts.items()
-        }
+        return {name: self._moment(name, cohort) for name, cohort in self._cohorts.items()}
+
+    def _moment(self, dataset: str, cohort: Cohort) -> Moment:
+        """A brief covers its baseline's own periods too, which would hide a change if they were compared with it."""
+        is_pooled = dataset == self.config.assessed and not self.period
+        inside = self.baseline_cohort.periods if is_pooled and self.baseline_cohort else ()
+        line = self.timeline
+        if inside and (others := [period for period in line.periods if period not in inside]):
+            return Moment(self.config, self.reference, cohort, cohort, line.features(others), line.pooled(others))
+        return Moment(self.config, self.reference, cohort, cohort, self._features(dataset))
 
     @cached_property
     def by_period(self) -> dict[str, Moment]:
@@ -158,15 +164,6 @@ class Study:
         own, latest = self.by_period[self.period], self.timeline.latest_mature(self.period)
         return own if own.cohort is latest else replace(own, cohort=latest)
 
-    @cached_property
-    def compared(self) -> Moment:
-        """What is set against the baseline. A brief covers a baseline's own periods too, which would hide a change."""
-        inside = self.baseline_cohort.periods if self.baseline_cohort else ()
-        if self.period or not inside or not (others := [each for each in self.timeline.periods if each not in inside]):
-            return self.now
-        cohort = self.timeline.pooled(others)
-        return Moment(self.config, self.reference, cohort, cohort, self.timeline.features(others))
-
     @property
     def cohort(self) -> Cohort:
         return self.now.cohort
@@ -178,11 +175,11 @@ class Study:
 
     @property
     def fall(self) -> Fall | None:
-        return self.compared.fall
+        return self.now.fall
 
     @property
     def drift(self) -> Psi | None:
-        return self.compared.drift
+        return self.now.drift
 
     @property
     def baseline(self) -> Performance | None:

@@ -19,7 +19,7 @@ class FeatureTest:
 
 
 def gini_fall(moment: Moment) -> Check:
-    one, policy, fall = moment.focus, moment.config.policy, moment.fall
+    one, policy, fall = moment.compared.whole, moment.config.policy, moment.fall
     assert moment.reference and fall
     p = None
     if code := too_little(one, policy):

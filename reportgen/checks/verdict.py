@@ -74,10 +74,9 @@ def _dated_checks(study: Study, moment: Moment, records: Mapping[str, Record]) -
 def _every_check(study: Study, moment: Moment, records: Mapping[str, Record]) -> Iterator[Check]:
     """Each check joins when the config gives it what it needs."""
     one, config = moment.focus, study.config
-    compared = study.compared if moment is study.now else moment
     yield performance.ranking(one, config.policy)
     if moment.reference:
-        yield stability.gini_fall(compared)
+        yield stability.gini_fall(moment)
     if one.is_probability:
         yield performance.calibration_level(one, config.policy)
         yield performance.calibration_slope(one, config.policy)
@@ -86,9 +85,9 @@ def _every_check(study: Study, moment: Moment, records: Mapping[str, Record]) ->
     if config.segments:
         yield segments(moment)
     if moment.reference:
-        yield stability.score_psi(compared)
+        yield stability.score_psi(moment)
         if config.features:
-            yield stability.feature_psi(compared)
+            yield stability.feature_psi(moment)
     yield data_quality(moment, study.datasets[config.assessed], records)
     yield from bounds(moment)
 

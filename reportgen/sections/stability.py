@@ -31,14 +31,14 @@ class Stability(Section[NoOptions]):
     @cached_property
     def ecb(self) -> EcbTest | None:
         """On grades where both sides have them, as the ECB asks; otherwise on the scores."""
-        study, cohorts = self.study, (self.study.baseline_cohort, self.study.compared.cohort)
+        study, cohorts = self.study, (self.study.baseline_cohort, self.study.now.compared)
         if study.reference is None:
             return None
         order = best_first(*(each.counts.grades for each in cohorts if each))[::-1]
         ranked = [sorted(each.grades, key=lambda grade: order.index(grade.name)) for each in cohorts if each]
         tallies = [tally_by_grade(grades, [-index for index in range(len(grades))]) for grades in ranked]
         on_grades = len(tallies) == 2 and all(tally.has_both_classes for tally in tallies)
-        before, now = map(auc, tallies) if on_grades else (study.reference.metrics["auc"], study.compared.focus.auc)
+        before, now = map(auc, tallies) if on_grades else (study.reference.metrics["auc"], study.now.compared.whole.auc)
         return EcbTest(on_grades, before, now, ecb_p(before, now))
 
     def results(self) -> Iterator[Entry]:

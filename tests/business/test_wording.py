@@ -128,3 +128,14 @@ def test_a_group_whose_forecasts_are_off_is_named_with_its_figures(tmp_path):
     assert "Where channel is broker, the model put the event rate at 25%, and it was 45%." in brief.text
     pack = built(tmp_path / "pack", frame, segments=["channel"], sections=["calibration"])
     assert "can be used as probabilities overall, but not where channel is broker." in pack.text
+
+
+def test_every_psi_of_a_brief_leaves_out_the_periods_of_its_baseline(tmp_path):
+    later = grouped((0.6, 300, 200), (0.2, 60, 240), (0.04, 8, 192))
+    settings = {"period": "month", "baseline": {"from": "2025-01", "to": "2025-09"}}
+    policy = {"metrics": {"psi": {"ceiling": 0.3}}}
+    results = built(tmp_path, monthly(*[GOOD] * 9, later), report="business", policy=policy, **settings).results
+    expected = 2 * (0.5 - 0.2) * np.log(0.5 / 0.2)  # the top and bottom scores swap shares of 20% and 50%
+    found = [check["value"] for check in results["checks"] if "psi" in check["id"]]
+    found.append(results["datasets"]["data"]["models"]["m"]["metrics"]["psi"]["value"])
+    assert found == pytest.approx([expected] * 3, rel=0.01)
