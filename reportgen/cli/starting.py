@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from reportgen.cli.building import ConfigFile
-from reportgen.cli.terminal import errors_as_exit_status
+from reportgen.cli.terminal import errors_as_exit_status, show_warning
 from reportgen.errors import ReportgenError
 
 if TYPE_CHECKING:
@@ -55,7 +55,7 @@ def check(config: ConfigFile) -> None:
         for name, counted in found.datasets.items():
             typer.echo("\n".join(dataset_lines(name, counted)) + "\n")
         for warning in found.warnings:
-            typer.echo(f"{typer.style('warning:', fg='yellow', bold=True)} {warning}")
+            show_warning(warning, err=False)
         if found.problems:
             raise ReportgenError(*found.problems)
     typer.echo(f"Nothing stops a build. Next: reportgen build {shlex.quote(str(config))}")

@@ -55,8 +55,8 @@ def show_error(error: ReportgenError) -> None:
         typer.echo(f"{len(error.problems)} problems.", err=True)
 
 
-def show_warning(text: object) -> None:
-    typer.echo(f"{typer.style('warning:', fg='yellow', bold=True)} {text}", err=True)
+def show_warning(text: object, err: bool = True) -> None:
+    typer.echo(f"{typer.style('warning:', fg='yellow', bold=True)} {text}", err=err)
 
 
 def show_built(built: "Built") -> None:

@@ -26,8 +26,9 @@ def frames(report: Report) -> "dict[str, pd.DataFrame]":
     from reportgen.render.workbook import columns
 
     found: dict[str, pd.DataFrame] = {}
+    group, ends = report.words("names", "group"), report.interval_ends
     for table in report.document.tables:
-        parts = columns(_flattened(table, report.words("names", "group")), report.interval_ends)
+        parts = columns(_flattened(table, group), ends)
         series = [each for part in parts for each in _series(part, report.words("names", "remark", part.heading))]
         title = plain(table.title)
         found[f"{title} ({len(found) + 1})" if title in found else title] = pd.concat(series, axis=1)
@@ -36,7 +37,9 @@ def frames(report: Report) -> "dict[str, pd.DataFrame]":
 
 def _flattened(table: Table, group: str) -> Table:
     """A heading row becomes a column, and a row that only shows the intervals of the one above joins it."""
-    rows, heading = list[Row](), list[object]()
+    is_headed = any(row.style == "heading" for row in table.rows)
+    rows = list[Row]()
+    heading: list[object] = [""] if is_headed else []
     for row in table.rows:
         if row.style == "heading":
             heading = row.cells[:1]
@@ -44,11 +47,9 @@ def _flattened(table: Table, group: str) -> Table:
             rows[-1] = Row([cell.full if isinstance(cell, Number) else cell for cell in rows[-1].cells])
         else:
             rows.append(Row([*row.cells, *heading]))
-    if not heading:
-        return replace(table, hidden=(), rows=rows)
-    groups = [*table.groups, ("", 1)] if table.groups else []
-    rows = [Row([*row.cells, ""][: len(table.headings) + 1]) for row in rows]
-    return replace(table, headings=[*table.headings, group], groups=groups, hidden=(), rows=rows)
+    headings = [*table.headings, group] if is_headed else table.headings
+    groups = [*table.groups, ("", 1)] if is_headed and table.groups else table.groups
+    return replace(table, headings=headings, groups=groups, hidden=(), rows=rows)
 
 
 def _series(column: "Column", remark: str) -> "Iterator[pd.Series[Any]]":

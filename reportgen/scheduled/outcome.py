@@ -40,7 +40,7 @@ class Outcome:
     def warning(self) -> str | None:
         """Said on every run, however quiet, since a frozen report can be green."""
         config = self.config
-        if config and config.period and self.filed and is_observed_before(self.filed.period, config):
+        if config and self.filed and is_observed_before(self.filed.period, config):
             return frozen(self.source, config)
         return None
 

@@ -10,6 +10,7 @@ from reportgen.metrics.periods import Frequency
 from reportgen.scheduled.job import loaded
 from reportgen.scheduled.outcome import frozen
 from reportgen.scheduled.periods import PREVIOUS, frequency_of
+from reportgen.sources.counting.maturity import fixed_date
 
 FINEST_FIRST: tuple[Frequency, ...] = ("daily", "weekly", "monthly", "quarterly")
 
@@ -45,11 +46,7 @@ def planned(sources: Sequence[Path], out: Path | None, options: Sequence[str], d
     archives = tuple(dict.fromkeys((out or config.output / "archive").absolute() for config in configs))
     servers = [config.email.smtp for config in configs if config.email and config.email.smtp]
     secrets = tuple(dict.fromkeys(each.secret_env for each in servers if each.secret_env))
-    warnings = tuple(
-        frozen(source, config)
-        for source, config in zip(sources, configs, strict=True)
-        if config.period and config.as_of and config.outcome.horizon_months is not None
-    )
+    warnings = tuple(frozen(job.source, job.config) for job in jobs if job.config and fixed_date(job.config))
     return Plan(name, (*arguments, *options), archives, frequency, _day(day, frequency), *_time(at), secrets, warnings)
 
 

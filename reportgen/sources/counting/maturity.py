@@ -1,6 +1,7 @@
 """Outcomes arrive late. Those of an immature period enter no statistic, even where the file holds zeros for them."""
 
 from dataclasses import replace
+from datetime import date
 
 import numpy as np
 
@@ -19,11 +20,14 @@ def is_due(period: str, config: Config) -> bool:
     return horizon is None or config.as_of is None or Period.parse(period).matures(horizon) <= config.as_of
 
 
+def fixed_date(config: Config) -> date | None:
+    """`as_of`, where it decides which periods are due."""
+    return config.as_of if config.period and config.outcome.horizon_months is not None else None
+
+
 def is_observed_before(period: str, config: Config) -> bool:
-    """Whether `as_of` decides what is due and lies before the period, as a date left behind in a config comes to."""
-    return bool(
-        config.outcome.horizon_months is not None and config.as_of and config.as_of < Period.parse(period).start
-    )
+    day = fixed_date(config)
+    return day is not None and day < Period.parse(period).start
 
 
 def without_early_outcomes(rows: Rows, config: Config) -> Rows:
