@@ -47,7 +47,8 @@ def _flattened(table: Table, group: str) -> Table:
             rows[-1] = Row([cell.full if isinstance(cell, Number) else cell for cell in rows[-1].cells])
         else:
             rows.append(Row([*row.cells, *heading]))
-    headings = [*table.headings, group] if is_headed else table.headings
+    name = f"{group} (2)" if group in table.headings else group
+    headings = [*table.headings, name] if is_headed else table.headings
     groups = [*table.groups, ("", 1)] if is_headed and table.groups else table.groups
     return replace(table, headings=headings, groups=groups, hidden=(), rows=rows)
 

@@ -56,6 +56,7 @@ def test_rows_that_only_lay_out_the_page_are_left_out(rows):
     assert counts["data, 95% low"]["Event rate"] < rows.y.mean() < counts["data, 95% high"]["Event rate"]
     (flagged,) = (frame for frame in tables.values() if "Group" in frame and set(frame["Group"]) == {"k"})
     assert sorted(flagged.iloc[:, 0]) == sorted(map(str, rows.k.unique()))
+    assert [title for title, frame in tables.items() if not frame.columns.is_unique] == []
 
 
 def test_its_repr_is_the_verdict(results):
