@@ -18,6 +18,7 @@ from reportgen.analysis.references import References, find_stored
 from reportgen.analysis.reported import Reported, SettingChange
 from reportgen.analysis.timeline import Assessment, PeriodRecord, Timeline, record_of, restore_record
 from reportgen.analysis.versions import Setting, Versions, find_versions
+from reportgen.config.baselines import OtherBaseline
 from reportgen.config.fields import Condition
 from reportgen.config.schema import Config
 from reportgen.metrics.distribution import Distribution, Rounding
@@ -185,6 +186,12 @@ class Study:
     def is_in_baseline(self) -> bool:
         """Whether the reported period is one of the baseline's own."""
         return self.baseline_cohort is not None and self.period in self.baseline_cohort.periods
+
+    @property
+    def is_judged_on_baseline(self) -> bool:
+        """Whether all the monitored periods whose outcomes are judged are the baseline's own."""
+        given = self.baseline_setting
+        return bool(self.period) and isinstance(given, OtherBaseline) and all(map(given.holds, self.cohort.periods))
 
     @cached_property
     def business_case(self) -> BusinessCase | None:

@@ -13,6 +13,8 @@ from reportgen.metrics.tally import Floats, Integers, Mass
 
 BINS = 10
 FLOOR = 0.0001  # stands in for a share of zero against a share above zero
+SMALL_SHARE = 0.02  # a move is measured against no less, so that a few rows of a new level make no headline
+RISE_FIRST = 1.4  # so that of two bins alike in size, which trade rows, the one that grows is named
 WELL_FILLED = 5  # rows that a bin must expect on the smaller side, to be tested unpooled
 NEW_BINS_SHARE = 0.1  # of the risk of a false alarm, for the test of new bins
 TILTS = np.geomspace(0.02, 5, 16)  # at which Chernoff's bound is tried
@@ -50,9 +52,20 @@ class Psi:
         return [index for index, shares in enumerate(zip(self.expected, self.actual, strict=True)) if any(shares)]
 
     @property
+    def moves(self) -> list[float]:
+        """How far each bin has moved: the square of its change in share, over its share in the baseline.
+
+        The bins keep their order as a drift grows. By contribution, one that is being emptied would come to lead.
+        """
+        return [
+            (now - before) ** 2 / max(before, SMALL_SHARE) * (RISE_FIRST if now > before else 1)
+            for before, now in zip(self.expected, self.actual, strict=True)
+        ]
+
+    @property
     def largest_bin(self) -> int:
-        """The bin that adds most."""
-        return self.contributions.index(max(self.contributions))
+        """The bin that has moved most."""
+        return self.moves.index(max(self.moves))
 
 
 def frozen_edges(baseline: ValueCounts) -> tuple[float, ...]:

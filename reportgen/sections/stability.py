@@ -138,7 +138,7 @@ class Features(Section[NoOptions]):
     def drawn(drift: Drift) -> list[int]:
         """The bins that hold any rows; of many categories, those that moved most."""
         psi = drift.psi
-        bins = sorted(sorted(psi.used_bins, key=lambda index: -psi.contributions[index])[:BINS_DRAWN])
+        bins = sorted(sorted(psi.used_bins, key=lambda index: -psi.moves[index])[:BINS_DRAWN])
         if drift.edges is not None:
             return bins
         return sorted(bins, key=lambda index: reading_order((*drift.levels, NO_LEVEL)[index]))
@@ -204,7 +204,7 @@ class Features(Section[NoOptions]):
 def bins_within(drift: Drift, height: float) -> list[int]:
     """The bins that a chart of this height can name, with those that moved least left out."""
     most = max(int((height - 18) / 3.9), 5)
-    return sorted(sorted(Features.drawn(drift), key=lambda index: -drift.psi.contributions[index])[:most])
+    return sorted(sorted(Features.drawn(drift), key=lambda index: -drift.psi.moves[index])[:most])
 
 
 def worst_drift(check: Check) -> Drift:

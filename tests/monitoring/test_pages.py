@@ -9,6 +9,7 @@ import pytest
 from sklearn.metrics import roc_auc_score
 
 from tests.render.reading import built, words
+from tests.support import months as by_month
 from tests.support.samples import simulated
 
 EMAIL = {"from": "a@example.com", "to": "b@example.com"}
@@ -118,3 +119,42 @@ def test_one_located_cause_replaces_its_symptoms(tmp_path, preset):
             )
             assert "for these cases alone" in text
             assert "it fails where" not in text
+
+
+@pytest.mark.parametrize("brokers", [45, 60, 75, 80])
+def test_a_drift_that_only_grows_keeps_its_headline(brokers):
+    def rows(brokers):
+        channel = np.repeat(["broker", "branch", "web"], [brokers, 80 - brokers, 20])
+        return simulated(1, 1000).assign(channel=np.tile(channel, 10))
+
+    results = by_month.monitored(by_month.monthly(rows(brokers)), rows(20), features=["channel"])
+
+    assert results.verdict.startswith(f"Cases whose channel is broker have gone from 20% of the total to {brokers}%.")
+
+
+@pytest.mark.parametrize(
+    ("before", "now", "move"),
+    [
+        ([5, 80, 15], [0, 85, 15], "a have gone from 5% of the total to 0%"),
+        ([0, 40, 60], [6, 45, 49], "a have gone from 0% of the total to 6%"),
+        ([0, 10, 90], [1, 35, 64], "b have gone from 10% of the total to 35%"),
+    ],
+)
+def test_the_headline_names_a_level_that_came_or_went_unless_it_is_slight(before, now, move):
+    before, now = (simulated(1, 1000).assign(c=np.tile(np.repeat(list("abc"), each), 10)) for each in (before, now))
+
+    assert move in by_month.monitored(by_month.monthly(now), before, features=["c"]).verdict
+
+
+@pytest.mark.parametrize(("as_of", "is_baseline"), [("2025-03-31", True), ("2025-04-30", True), ("2025-05-31", False)])
+def test_outcomes_of_the_baseline_do_not_show_that_the_model_still_holds(as_of, is_baseline):
+    verdict = by_month.monitored(
+        by_month.monthly(*map(by_month.sound, range(3))),
+        baseline={"from": "2025-01", "to": "2025-02"},
+        outcome={"column": "y", "horizon_months": 2},
+        as_of=as_of,
+    ).verdict
+
+    assert "no check is in breach" in verdict
+    assert ("still holds" in verdict) != is_baseline
+    assert verdict.endswith("2025, which is part of the baseline.") == is_baseline
