@@ -253,6 +253,34 @@ def test_an_object_that_is_replaced_while_it_is_copied(bucket, monkeypatch):
     assert "changed while it was being read" in failure(bucket / "a.csv")
 
 
+def test_an_object_that_is_replaced_unnoticed_by_the_client(bucket, monkeypatch):
+    bucket.put("a.csv", fawcett())
+    download = stores._Bucket.download
+
+    def replacing(self, name, folder):
+        download(self, name, folder)
+        bucket.put("a.csv", fawcett()[::-1])
+
+    monkeypatch.setattr(stores._Bucket, "download", replacing)
+    assert "changed while it was being read" in failure(bucket / "a.csv")
+
+
+def test_a_folder_that_is_listed_as_its_marker_is_not_passed_over(bucket, monkeypatch):
+    """That is how Azure's client lists a folder beside an empty object whose key ends in a slash."""
+    for key in ("t/a/1.csv", "t/b/2.csv"):
+        bucket.put(key, fawcett())
+
+    def ls(self, name, detail):
+        is_marked = name == f"{bucket.name}/t/a"
+        return [{"name": name, "type": "file", "size": 0}] if is_marked else bucket.client.ls(name, detail=detail)
+
+    client = type("Marked", (s3fs.S3FileSystem,), {"ls": ls})
+    monkeypatch.setattr("fsspec.filesystem", lambda scheme, **options: client(**options))
+    for address in ("t/*/*.csv", "t/a/*.csv", "t"):
+        assert 't/a" is listed as an object, and not as a folder' in failure(bucket / address)
+    assert build(bucket / "t/a/1.csv").results["datasets"]["d"]["rows_read"] == 20
+
+
 def test_without_the_extra(bucket, monkeypatch):
     monkeypatch.setitem(sys.modules, "fsspec", None)
     assert "pip install '.[s3]'" in failure(bucket / "a.csv", reportgen.SetupError)

@@ -27,6 +27,7 @@ FREE_SIZE = 250_000_000
 MAX_RATIO = 100
 MAX_UNPACKED = 50_000_000_000
 UNPACK = "If that is its true size, unpack it and name the file inside."
+CHANGED = ("changed while it was being read.", "Wait until it is complete.")
 DAMAGE = (EOFError, zlib.error, lzma.LZMAError, gzip.BadGzipFile, zipfile.BadZipFile, NotImplementedError)
 
 
@@ -92,7 +93,7 @@ def fingerprint(file: Path) -> Iterator[Future[str]]:
     with ThreadPoolExecutor(1) as pool:
         yield pool.submit(sha256_of, file)
     if _state(file) != before:
-        raise DataError(Problem(str(file), "changed while it was being read.", "Wait until it is complete."))
+        raise DataError(Problem(str(file), *CHANGED))
 
 
 def _state(file: Path) -> list[tuple[int, int]]:

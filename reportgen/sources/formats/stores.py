@@ -9,6 +9,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import astuple, dataclass
 from fnmatch import fnmatchcase
+from http import HTTPStatus
 from itertools import takewhile
 from pathlib import Path, PurePosixPath
 from tempfile import TemporaryDirectory
@@ -16,7 +17,7 @@ from typing import Any
 
 from reportgen.config.fields import spelt, store_of
 from reportgen.errors import DataError, Problem, SetupError, quoted, using_temporary_folder
-from reportgen.sources.formats.files import TABLE_LOGS
+from reportgen.sources.formats.files import CHANGED, TABLE_LOGS
 
 
 @dataclass(frozen=True)
@@ -43,6 +44,10 @@ class NoObjectError(DataError):
 
 class _DeniedError(DataError):
     """The store refused the credentials, or what was asked with them."""
+
+
+class _NoFolderError(DataError):
+    """An object stands where a folder is to be listed."""
 
 
 @contextmanager
@@ -75,8 +80,10 @@ def fetch(path: Path, folder: Path) -> Path:
         bucket.require()
         what = "no object matches this pattern." if glob.has_magic(str(path)) else "there is no such object."
         raise NoObjectError(Problem(spelt(path), what, "Check the address, in which case matters."))
-    for name in sorted({file for each in found for file in bucket.files_at(each)}):
+    names = sorted({file for each in found for file in bucket.files_at(each)})
+    for name in names:
         bucket.download(name, folder)
+    bucket.require_unchanged(names)
     for above in {str(parent) for name in found for parent in PurePosixPath(name).parents[:-1]}:
         for log in bucket.table_logs(above):  # so that a part of a table is refused, as a local one is
             if not (folder / log).exists():
@@ -100,7 +107,7 @@ class _Bucket:
             mend = f"Write {scheme}://bucket/key, and leave credentials to the environment."
             raise DataError(Problem(f"{scheme}://…", "is not a plain address of a bucket and a key.", mend))
         self._listings: dict[str, set[str]] = {}
-        self._objects: set[str] = set()
+        self._objects: dict[str, str] = {}  # with the ETag of each
         self._odd: set[str] = set()
         with self._explained():
             import fsspec
@@ -117,7 +124,7 @@ class _Bucket:
 
     def files_at(self, name: str) -> Iterator[str]:
         """The object with this name, or all those in the folder."""
-        inside = set() if name in self._objects else self._listing(name) - {name}
+        inside = set() if name in self._objects else self._inside(name)
         if name in self._odd or "\\" in name or {"", ".", ".."} & {*name.split("/")}:
             what = f"{quoted(name, 200)} is, or holds, a key that no file could have as its path."
             raise DataError(Problem(self._where, what, "Rename it, or move it away."))
@@ -128,7 +135,7 @@ class _Bucket:
 
     def table_logs(self, folder: str) -> list[str]:
         """Those of a Delta, Hudi or Iceberg table in this folder. An account may not see above its own prefix."""
-        with suppress(_DeniedError):
+        with suppress(_DeniedError, _NoFolderError):
             return [name for log in TABLE_LOGS for name in self._below(folder, log.split("/"))]
         return []
 
@@ -147,6 +154,13 @@ class _Bucket:
         with file.open("wb") as copy:
             copy.writelines(self._blocks(name))
 
+    def require_unchanged(self, names: Sequence[str]) -> None:
+        """Raise if an object was replaced since it was listed. Azure's client would join blocks of both versions."""
+        with self._explained():
+            self._system.invalidate_cache()
+            if any(_etag(self._system.info(name)) != self._objects[name] for name in names):
+                raise DataError(Problem(self._where, *CHANGED))
+
     def _blocks(self, name: str) -> Iterator[bytes]:
         with self._explained(), self._system.open(name, "rb", cache_type="none") as stream:
             while block := stream.read(BLOCK_SIZE):
@@ -156,7 +170,7 @@ class _Bucket:
         first, *rest = parts
         if first == "**" and rest:
             yield from self._below(folder, rest)
-        for name in self._listing(folder) - {folder}:
+        for name in self._inside(folder):
             last = name.rpartition("/")[2]
             is_visible = first.startswith(".") or not last.startswith(".")
             if is_visible and (last == first or fnmatchcase(last, first)):
@@ -164,6 +178,13 @@ class _Bucket:
                     yield name
                 elif name not in self._objects:
                     yield from self._below(name, parts if first == "**" else rest)
+
+    def _inside(self, folder: str) -> set[str]:
+        """The names in a folder. Where an empty object marks one, Azure's client lists that and none of the rest."""
+        if folder in self._listing(folder):
+            what = f"{quoted(folder, 200)} is listed as an object, and not as a folder."
+            raise _NoFolderError(Problem(self._where, what, "If it only marks the folder, delete it."))
+        return self._listing(folder)
 
     def _listing(self, name: str) -> set[str]:
         """The names in a folder, or an object's own."""
@@ -177,7 +198,7 @@ class _Bucket:
             self._odd |= objects & folders
             if any(each["name"] == f"{name}/" and each["type"] == "directory" for each in entries):  # a//b
                 self._odd.add(name)
-            self._objects |= objects
+            self._objects |= {each["name"]: _etag(each) for each in entries if each["name"] in objects}
             self._listings[name] = objects | folders
         return self._listings[name]
 
@@ -194,19 +215,23 @@ class _Bucket:
         except Exception as error:
             kind = type(error).__name__
             variables = " and ".join(self._store.credentials)
-            if isinstance(error, PermissionError) or "Authentication" in kind:
+            is_refused = getattr(error, "status_code", None) in (HTTPStatus.UNAUTHORIZED, HTTPStatus.FORBIDDEN)
+            if is_refused or isinstance(error, PermissionError) or "Authentication" in kind:
                 mend = f"Check the credentials, such as {variables}. They must allow listing and reading."
                 raise _DeniedError(Problem(self._where, "the store denied access.", mend)) from None
             if "Credential" in kind:
                 what = "no credentials were found."
                 mend = f"Set {variables} where reportgen runs. A scheduler does not pass on your own."
             elif isinstance(error, FileNotFoundError) or kind == "FileExpired":
-                what = "changed while it was being read."
-                mend = "Wait until it is complete."
-            elif re.search("Connect|Timeout|Payload", kind):
+                what, mend = CHANGED
+            elif re.search("Connect|Timeout|Payload|ServiceRe(quest|sponse)", kind):
                 what = f"the store does not answer ({kind})."
                 mend = "Check the endpoint and the network, and try again."
             else:
                 what = f"cannot be read from the store ({kind})."
                 mend = "Check the address, the endpoint, the region and the credentials."
             raise DataError(Problem(self._where, what, mend)) from None
+
+
+def _etag(entry: dict[str, Any]) -> str:
+    return str(entry.get("ETag") or entry.get("etag")).strip('"')
