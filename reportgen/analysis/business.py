@@ -1,7 +1,7 @@
 """What acting on the top of the list achieves and earns, and how deep to go."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from typing import Literal
 
@@ -11,7 +11,6 @@ from reportgen.metrics import gains
 from reportgen.metrics.bootstrap import FEW
 from reportgen.metrics.estimate import Estimate
 from reportgen.metrics.gains import Campaign, Terms, best_depth, campaign, stop_near
-from reportgen.metrics.ranking import TIE
 
 NEAR = 0.005  # a cut-off that misses the depth by less than this share of the list counts as hitting it
 NEARLY_EVERYONE = 0.9  # a best depth from here on must clearly beat acting on everyone
@@ -86,9 +85,7 @@ class BusinessCase:
 
     @property
     def limit(self) -> float | None:
-        """The depth at which the budget or the capacity runs out, if it does."""
-        depth = self.terms.most_actions / self.terms.population
-        return depth if depth < 1 else None
+        return self.terms.limit
 
     @property
     def break_even_rate(self) -> float:
@@ -192,6 +189,10 @@ class Step:
     events: float
     gain: float
 
+    @classmethod
+    def of(cls, campaign: Campaign) -> "Step":
+        return cls(**{field.name: getattr(campaign, field.name) for field in fields(cls)})
+
 
 @dataclass(frozen=True, eq=False)
 class Plan:
@@ -251,7 +252,7 @@ class Plan:
         if self.stated_depth:
             return self._near(self.stated_depth)
         if self.case and (best := self.case.advised) and self.case.outcome == "pays":
-            return Step(best.depth, best.cutoff, best.is_partial, best.actions, best.events, best.gain)
+            return Step.of(best)
         if self.answer != "works":
             return self._near(FEATURED)
         return max(map(self._near, DEPTHS), key=lambda step: round(step.gain - step.depth, 9))
@@ -271,14 +272,14 @@ class Plan:
         return self.exceeds_limit(self.step)
 
     def exceeds_limit(self, step: Step) -> bool:
-        return self.case is not None and step.actions > self.case.terms.most_actions * (1 + TIE)
+        return self.case is not None and self.case.terms.is_exceeded_by(step.actions)
 
     @cached_property
     def every_step(self) -> list[Step]:
         """The cut-off nearest to each whole percent. One of `steps`, or the best, displaces that of its percent."""
         own = [self.featured, *self.steps]
         if self.case and (best := self.case.best):
-            own.append(Step(best.depth, best.cutoff, best.is_partial, best.actions, best.events, best.gain))
+            own.append(Step.of(best))
         taken = {round(step.depth * 100) for step in own}
         others = (self._near(percent / 100) for percent in range(1, 100))
         found = {step.depth: step for step in others if round(step.depth * 100) not in taken}

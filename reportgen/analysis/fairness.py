@@ -11,7 +11,7 @@ from reportgen.config.fairness import Grouping
 from reportgen.config.policy import Policy
 from reportgen.metrics import fairness
 from reportgen.metrics.distribution import ValueCounts
-from reportgen.metrics.estimate import Estimate, Undefined, rate
+from reportgen.metrics.estimate import Estimate, Undefined
 from reportgen.metrics.fairness import NO_COMPARISON, Split
 from reportgen.metrics.tally import Floats, Total
 from reportgen.sources.counting.crossing import find_reference
@@ -32,17 +32,14 @@ class Group:
     @cached_property
     def scores(self) -> ValueCounts:
         """Of all its rows with a score: a decision is made whether or not an outcome follows."""
-        population = self.own.counts.population
-        return replace(population, mass=population.mass.inflated(self.own.design_effect.calibration))
+        return self.own.population
 
     def _split(self, flagged: Total, unflagged: Total) -> Split:
         return Split(flagged, unflagged) if self.favours_flagged else Split(unflagged, flagged)
 
     @cached_property
     def selection(self) -> Split:
-        values = self.scores.values
-        is_flagged = values >= self.cutoff if self.own.tally.higher_is_event else values <= self.cutoff
-        return self._split(self.scores.mass[is_flagged].total, self.scores.mass[~is_flagged].total)
+        return self._split(*self.own.flagged_at(self.cutoff))
 
     @cached_property
     def opportunity(self) -> Split:
@@ -54,18 +51,8 @@ class Group:
 
     @cached_property
     def rates(self) -> dict[str, Estimate]:
-        tally = self.own.rate_tally
-        edge = tally.cells_flagged_at(self.cutoff)
-        caught = tally.events[:edge].total
-        false_alarms = tally.non_events[:edge].total
-        no_rows = None if len(tally) else Undefined.NOTHING_TO_COMPARE
-        return {
-            "selection_rate": self.selection.rate,
-            "opportunity": self.opportunity.rate,
-            "recall": rate(caught, tally.events[edge:].total, no_rows or Undefined.NO_EVENTS),
-            "fpr": rate(false_alarms, tally.non_events[edge:].total, no_rows or Undefined.NO_NON_EVENTS),
-            "precision": rate(caught, false_alarms, no_rows or Undefined.NOBODY_FLAGGED),
-        }
+        decisions = {"selection_rate": self.selection.rate, "opportunity": self.opportunity.rate}
+        return decisions | self.own.rates_at(self.cutoff, Undefined.NOTHING_TO_COMPARE)
 
 
 @dataclass(frozen=True)

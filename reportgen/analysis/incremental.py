@@ -50,9 +50,7 @@ class IncrementalPlan:
 
     @property
     def limit(self) -> float | None:
-        """The depth at which the budget or the capacity runs out, if it does."""
-        depth = self.terms.most_actions / self.terms.population
-        return depth if depth < 1 else None
+        return self.terms.limit
 
     @property
     def break_even_uplift(self) -> float:
@@ -88,7 +86,7 @@ class IncrementalPlan:
         return stop_near(self.experiment.arms.by_arm, self.stated_depth).share if self.stated_depth else None
 
     def exceeds_limit(self, step: IncrementalStep) -> bool:
-        return step.actions > self.terms.most_actions * (1 + TIE)
+        return self.terms.is_exceeded_by(step.actions)
 
     @property
     def everyone(self) -> IncrementalStep:

@@ -12,10 +12,10 @@ from reportgen.metrics.bands import Band, band_starts, band_table
 from reportgen.metrics.bootstrap import CELLS, CELLS_IN_A_PERIOD, Resamples
 from reportgen.metrics.confusion import Confusion, confusion
 from reportgen.metrics.curves import Curves, Histogram, LiftCurve, curves, histogram, lift_curve
-from reportgen.metrics.distribution import Rounding
+from reportgen.metrics.distribution import Rounding, ValueCounts
 from reportgen.metrics.estimate import INDEPENDENT, DesignEffect, Estimate, Undefined, lacking, rate, two_sided, z_score
 from reportgen.metrics.psi import frozen_edges
-from reportgen.metrics.tally import Integers, Tally, with_odds_times
+from reportgen.metrics.tally import Integers, Tally, Total, with_odds_times
 from reportgen.sources.counts import Slice
 
 RANKING_METRICS = (
@@ -278,11 +278,16 @@ class Performance:
         measured = rate(tally.events.total, tally.non_events.total, self.lacking or Undefined.NO_ROWS)
         return Estimate(measured.value) if self.rate_is_stated else measured
 
+    @property
+    def population(self) -> ValueCounts:
+        """The scores of all rows, with or without an outcome, and with the design effect of rates."""
+        population = self.counts.population
+        return replace(population, mass=population.mass.inflated(self.design_effect.calibration))
+
     @cached_property
     def mean_score(self) -> Estimate:
         """The mean over all rows with a score, whether or not they have an outcome."""
-        population = self.counts.population
-        return replace(population, mass=population.mass.inflated(self.design_effect.calibration)).mean
+        return self.population.mean
 
     @cached_property
     def auc(self) -> Estimate:
@@ -345,18 +350,31 @@ class Performance:
         """The cut-off in use with its figures; nothing without one. The flag rate is that of all rows with a score."""
         if self.cutoff is None:
             return {}
-        tally = self.rate_tally
-        edge = tally.cells_flagged_at(self.cutoff)
-        caught = tally.events[:edge].total
-        population = self.counts.population
-        mass = population.mass.inflated(self.design_effect.calibration)
-        is_flagged = population.values >= self.cutoff if tally.higher_is_event else population.values <= self.cutoff
-        no_rows = None if len(tally) else self.lacking
+        rates = self.rates_at(self.cutoff, self.lacking)
         return {
             "cutoff": Estimate(self.cutoff),
-            "flag_rate": rate(mass[is_flagged].total, mass[~is_flagged].total),
-            "precision": rate(caught, tally.non_events[:edge].total, no_rows or Undefined.NOBODY_FLAGGED),
+            "flag_rate": rate(*self.flagged_at(self.cutoff)),
+            "precision": rates["precision"],
+            "recall": rates["recall"],
+        }
+
+    def flagged_at(self, cutoff: float) -> tuple[Total, Total]:
+        """Of all rows with a score, those that a cut-off flags and the others."""
+        scores = self.population
+        is_flagged = scores.values >= cutoff if self.tally.higher_is_event else scores.values <= cutoff
+        return scores.mass[is_flagged].total, scores.mass[~is_flagged].total
+
+    def rates_at(self, cutoff: float, without_rows: Undefined | None) -> dict[str, Estimate]:
+        """The recall, false positive rate and precision of a cut-off. `without_rows` is why none may exist."""
+        tally = self.rate_tally
+        edge = tally.cells_flagged_at(cutoff)
+        caught = tally.events[:edge].total
+        false_alarms = tally.non_events[:edge].total
+        no_rows = None if len(tally) else without_rows
+        return {
             "recall": rate(caught, tally.events[edge:].total, no_rows or Undefined.NO_EVENTS),
+            "fpr": rate(false_alarms, tally.non_events[edge:].total, no_rows or Undefined.NO_NON_EVENTS),
+            "precision": rate(caught, false_alarms, no_rows or Undefined.NOBODY_FLAGGED),
         }
 
     @cached_property

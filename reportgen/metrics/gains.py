@@ -113,6 +113,15 @@ class Terms:
     population: float
     most_actions: float = np.inf
 
+    @property
+    def limit(self) -> float | None:
+        """The depth at which the budget or the capacity runs out, if it does."""
+        depth = self.most_actions / self.population
+        return depth if depth < 1 else None
+
+    def is_exceeded_by(self, actions: float) -> bool:
+        return actions > self.most_actions * (1 + TIE)
+
 
 @dataclass(frozen=True)
 class Campaign:

@@ -13,7 +13,7 @@ from reportgen.render.document import Document
 from reportgen.render.tables import plain
 
 KINDS = ("table", "figure", "section", "value")
-SHARES = ("event_rate", "mean_predicted", "break_even_point", "flag_rate", "precision", "recall")
+SHARES = ("event_rate", "break_even_point", "flag_rate", "precision", "recall")
 SHARES_OF_CLASSES = ("accuracy", "accuracy_gain", "_recall", "macro_precision", "weighted_precision", "_confidence")
 """The endings of their names."""
 

@@ -27,6 +27,7 @@ EVERY_KIND = tuple(TASKS)
 MOST_PLACES = 8  # the segment levels that a brief lists
 
 OptionsT = TypeVar("OptionsT", bound=Settings)
+EvidenceT = TypeVar("EvidenceT")
 
 
 @dataclass(frozen=True)
@@ -73,6 +74,11 @@ class Section(Generic[OptionsT]):
     def shows(self, check: str) -> bool:
         """Whether it holds this check's evidence."""
         return check in self.checks
+
+    def _evidence(self, check: str, kind: type[EvidenceT]) -> EvidenceT | None:
+        """What a check found, if the report has that check and it got so far."""
+        found = self.verdict.find(check)
+        return found.evidence if found and isinstance(found.evidence, kind) else None
 
     @property
     def is_level_judged(self) -> bool:
@@ -183,9 +189,8 @@ class PlainBrief(BriefSection):
     @property
     def levels(self) -> list[LevelTest]:
         """The segment levels that could be assessed, those in breach first and then the largest."""
-        check = self.verdict.find("segments")
-        tests = check.evidence.assessed if check and isinstance(check.evidence, Segmentation) else []
-        own = (test for test in tests if not test.is_period)
+        found = self._evidence("segments", Segmentation)
+        own = [test for test in found.assessed if not test.is_period] if found else []
         return sorted(own, key=lambda test: (not test.status.is_breach, -test.own.rows))
 
     most_levels = MOST_PLACES

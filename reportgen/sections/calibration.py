@@ -210,8 +210,8 @@ class Calibration(Section[CalibrationOptions]):
     @property
     def _is_in_doubt(self) -> bool:
         """Whether a grade, a decile or a segment level shows a sign that its probabilities are off."""
-        check = self.verdict.find("segments")
-        suspect = check.evidence.suspect if check and isinstance(check.evidence, Segmentation) else None
+        found = self._evidence("segments", Segmentation)
+        suspect = found and found.suspect
         return bool(self.backtest or (suspect and suspect.concern == "oe_ratio"))
 
     def shows(self, check: str) -> bool:
@@ -220,9 +220,8 @@ class Calibration(Section[CalibrationOptions]):
     @property
     def levels_off(self) -> list[LevelTest]:
         """The segment levels whose probabilities are in breach, which the whole can hide."""
-        check = self.verdict.find("segments")
-        breaches = check.evidence.breaches if check and isinstance(check.evidence, Segmentation) else []
-        return [test for test in breaches if "oe_ratio" in test.faults]
+        found = self._evidence("segments", Segmentation)
+        return [test for test in found.breaches if "oe_ratio" in test.faults] if found else []
 
     @property
     def exceptions(self) -> list[LevelTest]:

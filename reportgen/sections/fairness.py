@@ -23,8 +23,7 @@ class Fairness(Section[NoOptions]):
 
     @cached_property
     def found(self) -> Disparities | None:
-        check = self.verdict.find("fairness")
-        return check.evidence if check and isinstance(check.evidence, Disparities) else None
+        return self._evidence("fairness", Disparities)
 
     @cached_property
     def models(self) -> dict[Treatment, list[Treatment]]:

@@ -7,7 +7,7 @@ from typing import Literal
 
 import numpy as np
 
-from reportgen.analysis.cohort import Grade, best_first, tally_by_grade
+from reportgen.analysis.cohort import Grade, tally_by_grade
 from reportgen.analysis.rating import prudent_grades
 from reportgen.checks.check import Status
 from reportgen.checks.grades import Backtest
@@ -17,6 +17,7 @@ from reportgen.metrics.bands import real_breaks
 from reportgen.metrics.estimate import Estimate
 from reportgen.metrics.probability import Concentration, Test, bandwidths, concentration, hosmer_lemeshow
 from reportgen.sections.base import Entry, Section, under
+from reportgen.sections.migration import GradeMatrix, moves_between
 from reportgen.sources.counting.slicing import NO_LEVEL
 from reportgen.sources.counts import Migration
 
@@ -27,22 +28,15 @@ class GradesOptions(Settings):
 
 
 @dataclass(frozen=True)
-class GradeMoves:
-    """Rows are the earlier grades and columns the later ones, best first. Counts are of ids, and not weighted."""
+class GradeMoves(GradeMatrix):
+    """The moves of the ids that have a grade at both dates."""
 
-    grades: list[str]
-    matrix: list[list[int]]
     followed: int
     stayed: float
     worsened: float
     improved: float
     upper_bandwidth: float | None
     lower_bandwidth: float | None
-
-    @property
-    def percents(self) -> list[list[float]]:
-        """The matrix in percent of each row."""
-        return [[count and 100 * count / sum(row) for count in row] for row in self.matrix]
 
 
 class Grades(Section[GradesOptions]):
@@ -80,10 +74,8 @@ class Grades(Section[GradesOptions]):
     @cached_property
     def fails_at(self) -> list[int | None]:
         """For each grade, the events at which its test would have failed."""
-        check = self.verdict.find("grade_backtest")
-        if not (check and isinstance(check.evidence, Backtest)):
-            return [None] * len(self.grades)
-        return [grade_fails_at(self.study.now, check.evidence, grade) for grade in self.grades]
+        backtest = self._evidence("grade_backtest", Backtest)
+        return [grade_fails_at(self.study.now, backtest, grade) if backtest else None for grade in self.grades]
 
     @cached_property
     def level_fails_at(self) -> int | None:
@@ -112,8 +104,7 @@ class Grades(Section[GradesOptions]):
             return None
         if self.fit.p.value < self.study.config.significance:
             return "misfit"
-        found = map(self.verdict.find, ("grade_backtest", "calibration_level", "calibration_slope"))
-        return None if any(check and (check.held or check).status.is_breach for check in found) else "fit"
+        return None if self.is_in_breach("grade_backtest", "calibration_level", "calibration_slope") else "fit"
 
     @cached_property
     def concentration(self) -> Concentration | None:
@@ -140,10 +131,8 @@ class Grades(Section[GradesOptions]):
     @property
     def _breaches(self) -> list[Status | None]:
         """Each grade's status, where that is amber or red."""
-        check = self.verdict.find("grade_backtest")
-        if not (check and isinstance(check.evidence, Backtest)):
-            return [None] * len(self.grades)
-        found = {test.grade.name: test.status for test in check.evidence.tests if test.status.is_breach}
+        backtest = self._evidence("grade_backtest", Backtest)
+        found = {test.grade.name: test.status for test in backtest.tests if test.status.is_breach} if backtest else {}
         return [found.get(grade.name) for grade in self.grades]
 
     @property
@@ -191,10 +180,7 @@ class Grades(Section[GradesOptions]):
     def moves(self) -> GradeMoves | None:
         if not (found := self.migration):
             return None
-        config = self.study.config
-        counts = (self.study.datasets[name].models[config.champion] for name in (found.from_dataset, found.to_dataset))
-        names = list(config.scale.order) or best_first(*(each.grades for each in counts))
-        matrix = np.array([[found.moves.get((start, end), 0) for end in names] for start in names])
+        names, matrix = moves_between(self.study, (found.from_dataset, found.to_dataset), found.moves)
         followed = int(matrix.sum())
         parts = (matrix.diagonal(), np.triu(matrix, 1), np.tril(matrix, -1))
         stayed, worsened, improved = (float(part.sum() / followed) for part in parts)

@@ -1,23 +1,45 @@
 """A rating system's migration matrix, with columns for those that defaulted and those that left."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
 from reportgen.analysis.cohort import best_first
+from reportgen.analysis.study import Study
 from reportgen.metrics.probability import bandwidths
 from reportgen.sections.base import Entry, NoOptions, Section, under
 from reportgen.sources.counts import Transitions
 
 
 @dataclass(frozen=True)
-class Matrix:
-    """Counts of ids. Rows are the earlier grades, best first; columns are the later ones, then default, then exit."""
+class GradeMatrix:
+    """Rows are the earlier grades and columns the later ones, best first. Counts are of ids, and not weighted."""
 
     grades: list[str]
     matrix: list[list[int]]
+
+    @property
+    def percents(self) -> list[list[float]]:
+        """The matrix in percent of each row."""
+        return [[count and 100 * count / sum(row) for count in row] for row in self.matrix]
+
+
+def moves_between(
+    study: Study, datasets: tuple[str, str], moves: Mapping[tuple[str, str], int]
+) -> tuple[list[str], np.ndarray]:
+    """The grades of two datasets, best first, and the square matrix of the moves between them."""
+    config = study.config
+    counts = (study.datasets[name].models[config.champion] for name in datasets)
+    names = list(config.scale.order) or best_first(*(each.grades for each in counts))
+    return names, np.array([[moves.get((start, end), 0) for end in names] for start in names])
+
+
+@dataclass(frozen=True)
+class Matrix(GradeMatrix):
+    """The moves of all ids with an earlier grade. Two further columns are for default and exit."""
+
     at_start: int
     stayed: float
     worsened: float
@@ -26,10 +48,6 @@ class Matrix:
     left: float
     upper_bandwidth: float | None
     lower_bandwidth: float | None
-
-    @property
-    def percents(self) -> list[list[float]]:
-        return [[count and 100 * count / sum(row) for count in row] for row in self.matrix]
 
 
 class MigrationSection(Section[NoOptions]):
@@ -47,10 +65,7 @@ class MigrationSection(Section[NoOptions]):
     def moves(self) -> Matrix | None:
         if not (found := self.ends):
             return None
-        config = self.study.config
-        counts = (self.study.datasets[name].models[config.champion] for name in (found.from_dataset, config.assessed))
-        names = list(config.scale.order) or best_first(*(each.grades for each in counts))
-        moves = np.array([[found.moves.get((start, end), 0) for end in names] for start in names])
+        names, moves = moves_between(self.study, (found.from_dataset, self.study.config.assessed), found.moves)
         gone = np.array([[found.defaulted.get(name, 0), found.left.get(name, 0)] for name in names])
         matrix = np.hstack([moves, gone])
         parts = (moves.diagonal(), np.triu(moves, 1), np.tril(moves, -1), *gone.T)

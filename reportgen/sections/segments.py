@@ -32,8 +32,8 @@ class Segments(Section[SegmentsOptions]):
 
     @property
     def _tests(self) -> tuple[LevelTest, ...]:
-        check = self.verdict.find("segments")
-        return check.evidence.tests if check and isinstance(check.evidence, Segmentation) else ()
+        found = self._evidence("segments", Segmentation)
+        return found.tests if found else ()
 
     @cached_property
     def columns(self) -> dict[str, list[LevelTest]]:

@@ -146,9 +146,7 @@ class Features(Section[NoOptions]):
     @property
     def in_breach(self) -> list[Drift]:
         """The features that are amber or red, worst first."""
-        check = self.verdict.find("feature_psi")
-        tests = check.evidence if check and isinstance(check.evidence, list) else []
-        return [test.drift for test in tests if test.status.is_breach]
+        return [test.drift for test in self._evidence("feature_psi", list) or () if test.status.is_breach]
 
     @property
     def weighed(self) -> list[Drift]:

@@ -1,6 +1,5 @@
 """Monitoring period by period: the status page, and the trends of volume, scores and performance. Gaps stay gaps."""
 
-import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -22,8 +21,6 @@ KEY_FIGURES = 26.0
 CHART_HEIGHTS = (34.0, 72.0)
 CAPTION = 13.0
 WAITING_ROWS = 3  # in the table of trends
-LETTERS_IN_VERDICT_LINE = 80
-LETTERS_IN_FINDING_LINE = 105
 
 
 @dataclass(frozen=True)
@@ -130,20 +127,6 @@ class StatusPage(Section[NoOptions]):
         chart = min(least + spare - sum(lines[1 : more + 1]), most) if has_chart else 0.0
         return Room(more + 1, chart, has_figures)
 
-    def count_fitting(
-        self, findings: Sequence[float], verdict: float, has_attribution: bool, warnings: float = 0
-    ) -> int:
-        """For users' templates: how many findings leave room for the grid. Texts are given as so many letters."""
-        lines = (19 if self.study.config.brand.page == "A4" else 15) - len(self.verdict.checks) * 1.05
-        lines -= math.ceil(verdict / LETTERS_IN_VERDICT_LINE) * 1.3
-        lines -= math.ceil(warnings / LETTERS_IN_FINDING_LINE) + 0.4 if warnings else 0
-        lines += 2 if has_attribution else 4
-        for index, letters in enumerate(findings):
-            lines = lines - math.ceil(letters / LETTERS_IN_FINDING_LINE) - 0.3
-            if lines < 0:
-                return max(index, 1)
-        return len(findings)
-
     def compare(self, metric: str, needs_outcomes: bool) -> list[Estimate | None]:
         """A metric in its latest period, in the one before, and in the baseline."""
         period = self.study.focus.period if needs_outcomes else self.study.period
@@ -219,14 +202,9 @@ class Trends(Section[TrendsOptions]):
         return (known[0], known[-1]) if known else None
 
     @property
-    def volumes(self) -> list[Estimate | None]:
-        return self.series("volume")
-
-    @property
     def are_estimates_doubtful(self) -> bool:
         """Whether the latest outcomes breach a check that the estimates for waiting periods take for granted."""
-        found = map(self.verdict.find, ("gini_fall", "calibration_level", "calibration_slope"))
-        return any(check and (check.held or check).status.is_breach for check in found)
+        return self.is_in_breach("gini_fall", "calibration_level", "calibration_slope")
 
     @property
     def has_longer_windows(self) -> bool:

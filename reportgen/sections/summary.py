@@ -93,8 +93,3 @@ class Summary(Section[NoOptions]):
         box = 16 + height(verdict, 78, 6.0) + (11 if self.study.config.review.opinion else 0)
         rows = sum(max(height([name], 27, 3.9), height([limit], 48, 3.6)) + 1.2 for name, limit in scorecard)
         return box + height([warnings], 112, 4.2) + HEADING + 10 + rows + 12
-
-    def has_room_for_charts(self, verdict_breadth: float, finding_breadths: list[float]) -> bool:
-        """The same for a user's own summary, which knows only these texts."""
-        rows = [(20.0, 60.0)] * len(self.verdict.checks + self.verdict.informative)
-        return self.contents([verdict_breadth], 0, [], finding_breadths, rows).has_charts

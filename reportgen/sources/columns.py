@@ -6,11 +6,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
 
+import numpy as np
+
 from reportgen.config.data import DataFile, JoinedFile, OutcomeFile
 from reportgen.config.fields import Condition
 from reportgen.config.kinds import kind_for
 from reportgen.config.schema import Config
 from reportgen.errors import DataError, Problem, did_you_mean, quoted
+from reportgen.metrics.tally import Floats
 
 MAX_COLUMNS = 20_000
 NAMES_SHOWN = 30
@@ -74,6 +77,10 @@ class Column:
     def certainty(self) -> int:
         """The highest value that a probability can have in it."""
         return 100 if self.is_percent else 1
+
+    def as_share(self, values: Floats) -> Floats:
+        """Its values, with percentages divided by 100."""
+        return np.round(values / 100, 15) if self.is_percent else values
 
     @property
     def reading(self) -> "Column":

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 from markupsafe import Markup
@@ -74,8 +74,8 @@ def digest_email(overview: Overview) -> EmailContent:
     env = environment(overview.house)
     theme = theme_of(overview.config, (), CHART_WIDTH)
     values = {"overview": overview, "lines": overview.lines, "theme": theme, "colours": STATUS}
-    subject, _, text = _as_text(env.get_template("email/digest.txt").render(values)).partition("\n")
-    return EmailContent(_one_line(subject), text.lstrip(), env.get_template("email/digest.html").render(values).strip())
+    text = plain_email(env.get_template("email/digest.txt").render(values))
+    return replace(text, html=env.get_template("email/digest.html").render(values).strip())
 
 
 def _render_email(report: Report, values: dict[str, Any]) -> EmailContent:

@@ -61,8 +61,7 @@ class Classes:
 
 
 def _probabilities(batch: Batch, column: Column, readers: Readers) -> Floats:
-    values = readers.numbers.read(batch, column) if column.name in batch.columns else np.full(len(batch), np.nan)
-    return np.round(values / 100, 15) if column.is_percent else values
+    return column.as_share(readers.numbers.read_if_present(batch, column))
 
 
 def _likeliest(probabilities: Floats) -> Scores:

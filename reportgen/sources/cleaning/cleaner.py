@@ -260,10 +260,7 @@ class Cleaner:
     def _read_scores(self, batch: Batch, column: Column, readers: Readers) -> Scores:
         if column.is_of_class:
             return self._classes.read_scores(batch, column, readers)
-        values = readers.numbers.read(batch, column) if _present(column, batch) else np.full(len(batch), np.nan)
-        scores = _scores(values, column)
-        if column.is_percent:
-            scores = replace(scores, values=np.round(scores.values / 100, 15))
+        scores = _scores(readers.numbers.read_if_present(batch, column), column)
         if not column.predicted:
             return scores if column.is_of_event else replace(scores, values=_complement(scores.values))
         is_event, is_blank = self.outcomes.read_predicted(batch, column.predicted, readers)
@@ -322,7 +319,7 @@ def _scores(values: Floats, column: Column) -> Scores:
     exclusions = exclude_where(np.isnan(values), Exclusion.MISSING_SCORE)
     is_sentinel = np.isin(values, column.sentinels)
     exclusions |= exclude_where(is_sentinel, Exclusion.SENTINEL_SCORE)
-    return Scores(np.where(is_sentinel, np.nan, values), exclusions)
+    return Scores(column.as_share(np.where(is_sentinel, np.nan, values)), exclusions)
 
 
 def of_one_version(rows: Rows, in_use: Mapping[str, str]) -> Rows:

@@ -65,6 +65,10 @@ class Numbers:
             self._faults.add(batch, column, wrong & ~infinite & ~parsed.unreadable, CellFault(what, mend))
         return values
 
+    def read_if_present(self, batch: Batch, column: Column) -> Floats:
+        """The same, with every value missing in a file that lacks the column."""
+        return self.read(batch, column) if column.name in batch.columns else np.full(len(batch), np.nan)
+
     def details(self) -> tuple[Detail, ...]:
         given = (("decimal", self._dataset.decimal), ("thousands", self._dataset.thousands))
         declared = [Detail(key, "mark", text=mark, detected=False) for key, mark in given if mark]

@@ -1,6 +1,5 @@
 """One version of a Delta table, which deltalake reads."""
 
-import hashlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib.util import find_spec
@@ -13,9 +12,9 @@ from reportgen.config.data import Dataset
 from reportgen.errors import DataError, Problem, SetupError, quoted
 from reportgen.sources.arrays import as_text, decoded
 from reportgen.sources.columns import ColumnSpec, locate
-from reportgen.sources.formats.files import sha256_of
+from reportgen.sources.formats.files import sha256_of_listing
 from reportgen.sources.rows import DELTA_VERSION, Detail
-from reportgen.sources.table import BATCH_ROWS, Batch, SourceTable
+from reportgen.sources.table import BATCH_ROWS, Batch, SourceTable, some_row
 
 
 class DeltaTable(SourceTable):
@@ -48,15 +47,14 @@ class DeltaTable(SourceTable):
         with self._explained():
             stream = pa.RecordBatchReader.from_stream(self._table.scan(sorted({*self._columns.values()})))
             for part in stream if self._is_sample else _in_fixed_order(stream.read_all()):
-                yield Batch({name: part[key] for name, key in self._columns.items()}, lambda index: "a row")
+                yield Batch({name: part[key] for name, key in self._columns.items()}, some_row)
 
     def details(self) -> tuple[Detail, ...]:
         return (Detail(DELTA_VERSION, "position", number=self.version, detected=False),)
 
     def sha256(self) -> str:
-        """The hash of a line with the version, then a listing of its files in the form that sha256sum prints."""
-        lines = (f"{sha256_of(file)}  {file.relative_to(self._folder).as_posix()}\n" for file in self._files)
-        return hashlib.sha256(f"version {self.version}\n{''.join(lines)}".encode()).hexdigest()
+        """The hash of a line with the version, then a listing of its files."""
+        return sha256_of_listing(self._files, self._folder, f"version {self.version}\n")
 
     @contextmanager
     def _explained(self) -> Iterator[None]:

@@ -102,12 +102,17 @@ def _state(file: Path) -> list[tuple[int, int]]:
 
 
 def sha256_of(file: Path) -> str:
-    """The hash of a file, or of a listing of a folder's parts in the form that sha256sum prints."""
+    """The hash of a file, or of a listing of a folder's parts."""
     if file.is_dir():
-        lines = (f"{sha256_of(part)}  {part.relative_to(file).as_posix()}\n" for part in parts_of(file))
-        return hashlib.sha256("".join(lines).encode(errors="surrogateescape")).hexdigest()
+        return sha256_of_listing(parts_of(file), file)
     with file.open("rb") as stream:
         return hashlib.file_digest(stream, "sha256").hexdigest()
+
+
+def sha256_of_listing(files: Iterable[Path], folder: Path, heading: str = "") -> str:
+    """The hash of a heading, and then of a folder's files listed in the form that sha256sum prints."""
+    lines = (f"{sha256_of(file)}  {file.relative_to(folder).as_posix()}\n" for file in files)
+    return hashlib.sha256((heading + "".join(lines)).encode(errors="surrogateescape")).hexdigest()
 
 
 def refuse_tables(paths: Iterable[Path]) -> None:
