@@ -154,7 +154,7 @@ def count_rows(
     return open_study(config, frames or {}, period, history)
 
 
-def figures(report: Report) -> dict[str, bytes]:
+def computed_files(report: Report) -> dict[str, bytes]:
     """The files that hold what was computed, which `verify --recompute` compares."""
     return {RESULTS: as_json(report.results), BASELINE: as_json(as_stored(report.study.for_later_reports))}
 
@@ -169,7 +169,7 @@ def render(report: Report, formats: Iterable[str], progress: Progress) -> dict[s
         for counts in counted.models.values():
             counts.whole.tally.release_sums()
     memory.release()
-    files = figures(report) | {RESOLVED: as_json(resolve_config(report.study.config))}
+    files = computed_files(report) | {RESOLVED: as_json(resolve_config(report.study.config))}
     for name, output in FORMATS.items():
         if output.write and name in formats:
             progress(f"render {name}")

@@ -175,7 +175,7 @@ def _recompute(
     config = manifest.counting_alike(config)
     amend = partial(stamp, entry=ArchiveEntry.within(results)) if history else None
     report, _ = pipeline.run_stages(config, frames, results["period"], history=history, amend=amend)
-    return report, pipeline.figures(report)
+    return report, pipeline.computed_files(report)
 
 
 def _changed_inputs(manifest: Manifest, now: Sequence[Input]) -> Iterator[Problem]:

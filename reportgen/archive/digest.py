@@ -22,7 +22,7 @@ from reportgen.errors import DeliveryError, OutputError, Problem
 from reportgen.metrics.periods import Frequency, Period
 from reportgen.render.report import as_json
 from reportgen.writers.email import digest_email
-from reportgen.writers.report import Overview, OverviewRow
+from reportgen.writers.overview import Overview, OverviewRow
 
 RECORD = "digest.json"
 VERSION = 1

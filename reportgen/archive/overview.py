@@ -22,8 +22,8 @@ from reportgen.render.report import as_json
 from reportgen.render.tables import plain
 from reportgen.sources.counting.binning import Condition
 from reportgen.tasks.registry import task_of
+from reportgen.writers.overview import Overview, OverviewRow
 from reportgen.writers.registry import FORMATS
-from reportgen.writers.report import Overview, OverviewRow
 
 OVERVIEW = "overview.json"
 VERSION = 1

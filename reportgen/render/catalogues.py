@@ -1,4 +1,4 @@
-"""The report's language: gettext catalogues, built in or a user's own, and the nouns that the config supplies."""
+"""The report's language: gettext catalogues, built in or a user's own."""
 
 import gettext
 import io
@@ -14,7 +14,6 @@ from babel.messages import Catalog, Message, pofile
 from babel.messages.extract import extract
 
 from reportgen.checks.warnings import UNTRANSLATED, StudyWarning
-from reportgen.config.presentation import Words
 from reportgen.config.schema import Config
 from reportgen.errors import ConfigError, Problem, quoted
 from reportgen.render.reworded import REWORDED
@@ -161,41 +160,3 @@ def write_catalogue(language: str, update: Path | None) -> bytes | None:
         mend = "Write one like fr or pt_BR."
         raise ConfigError(Problem(quoted(language), "is not a language's code.", mend)) from None
     return None
-
-
-def complete_words(words: Words, defaults: dict[str, str], inflect: bool = True) -> dict[str, str]:
-    """The config's words in every form, also capitalised. Only with `inflect` do English rules fill a gap."""
-    forms = dict(defaults)
-    for singular_key, plural_key in (("subject", "subjects"), ("event", "events")):
-        singular = getattr(words, singular_key)
-        plural = getattr(words, plural_key)
-        if singular or plural:
-            forms[singular_key] = singular or (_singular(plural) if inflect else plural)
-            forms[plural_key] = plural or (_plural(singular) if inflect else singular)
-    if compound := words.compound or forms.get("event"):
-        forms["compound"] = compound
-    if words.action:
-        forms |= {"action": words.action, "acting": _gerund(words.action) if inflect else words.action}
-    forms |= {key: word for key in ("acting", "amount") if (word := getattr(words, key))}
-    return forms | {key.capitalize(): word[:1].upper() + word[1:] for key, word in forms.items()}
-
-
-def _plural(noun: str) -> str:
-    if not re.search(r"[A-Za-z]$", noun):
-        return noun
-    if re.search(r"[^aeiou]y$", noun):
-        return noun[:-1] + "ies"
-    return noun + ("es" if re.search(r"(s|x|z|ch|sh)$", noun) else "s")
-
-
-def _singular(noun: str) -> str:
-    return re.sub(r"ies$", "y", noun) if noun.endswith("ies") else re.sub(r"(?:(?<=ss|ch|sh|[ao]x)e)?s$", "", noun)
-
-
-def _gerund(phrase: str) -> str:
-    verb, space, rest = phrase.partition(" ")
-    if not re.fullmatch(r"[A-Za-z-]+", verb) or re.search(r"[aeiou].*ing$", verb):
-        return phrase
-    if re.fullmatch(r"[^aeiou]*[aeiou][^aeiouwxy]|(re|de|pre|trans)fer|(ad|sub|per)mit|cancel|label", verb.lower()):
-        verb += verb[-1]
-    return re.sub(r"(?<=[^eoy])e$", "", verb) + "ing" + space + rest

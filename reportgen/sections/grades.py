@@ -8,6 +8,7 @@ from typing import Literal
 import numpy as np
 
 from reportgen.analysis.cohort import Grade, tally_by_grade
+from reportgen.analysis.migration import GradeMatrix, moves_between
 from reportgen.analysis.rating import prudent_grades
 from reportgen.checks.check import Status
 from reportgen.checks.grades import Backtest
@@ -17,7 +18,6 @@ from reportgen.metrics.bands import real_breaks
 from reportgen.metrics.estimate import Estimate
 from reportgen.metrics.probability import Concentration, Test, bandwidths, concentration, hosmer_lemeshow
 from reportgen.sections.base import Entry, Section, under
-from reportgen.sections.migration import GradeMatrix, moves_between
 from reportgen.sources.counting.slicing import NO_LEVEL
 from reportgen.sources.counts import Migration
 

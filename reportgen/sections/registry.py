@@ -34,8 +34,9 @@ from reportgen.sections.others import Others
 from reportgen.sections.prose import CustomText, Methods, Opinion, Scope
 from reportgen.sections.segments import Segments
 from reportgen.sections.stability import Features, ScoreDrift, Stability
-from reportgen.sections.status import StatusPage, Trends
+from reportgen.sections.status import StatusPage
 from reportgen.sections.summary import Summary
+from reportgen.sections.trends import Trends
 from reportgen.sections.uplift import Uplift, UpliftBrief
 from reportgen.sections.vintages import Vintages
 from reportgen.sections.years import Years

@@ -15,8 +15,9 @@ from reportgen.render.environment import environment
 from reportgen.render.report import Report, as_json
 from reportgen.worker import job
 from reportgen.writers.assets import font_faces
+from reportgen.writers.overview import Overview
 from reportgen.writers.registry import draw_png
-from reportgen.writers.report import Overview, theme_of
+from reportgen.writers.report import theme_of
 
 EMAIL = "email.json"
 PICTURE = "email.png"

@@ -11,7 +11,8 @@ from reportgen.metrics.estimate import Estimate
 from reportgen.render.document import BuildInfo
 from reportgen.render.environment import environment
 from reportgen.writers.email import EmailContent, plain_email
-from reportgen.writers.report import Listing, page_without_report
+from reportgen.writers.overview import Listing
+from reportgen.writers.report import page_without_report
 
 
 @dataclass(frozen=True)

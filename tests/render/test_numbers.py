@@ -7,8 +7,8 @@ from babel.numbers import format_percent
 
 from reportgen.config.presentation import Words
 from reportgen.metrics.estimate import Estimate
-from reportgen.render.catalogues import complete_words
 from reportgen.render.numbers import NumberStyle, cutoff_number, filters
+from reportgen.render.words import complete_words
 
 STYLE = NumberStyle("en", "{low} to {high}")
 FILTERS = filters(STYLE)

@@ -4,7 +4,7 @@ import openpyxl
 import pytest
 
 from reportgen import ConfigError
-from reportgen.render.environment import markdown
+from reportgen.render.markdown import markdown
 from tests.render.reading import built
 from tests.support.samples import simulated
 

@@ -46,7 +46,7 @@ def reports():
 
 
 def is_compared(report, path, rules_version):
-    now = json.loads(pipeline.figures(report)["results.json"])
+    now = json.loads(pipeline.computed_files(report)["results.json"])
     then = copy.deepcopy(now) | {"rules_version": rules_version}
     keys = tuple(path.split("/"))
     holder_of(then, keys)[keys[-1]] += 0.001
