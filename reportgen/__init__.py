@@ -1,4 +1,4 @@
-"""Branded validation reports for binary classifiers."""
+"""Branded validation, monitoring and business reports on models."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any

@@ -2,7 +2,9 @@
 
 import difflib
 import errno
+import os
 import tempfile
+import traceback
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -71,6 +73,20 @@ class LockedError(ReportgenError):
     exit_status = 6
 
 
+class Fault(ReportgenError):
+    """A fault of ours, which is reported in one job so that the others go on."""
+
+    exit_status = 1
+
+
+def describe_fault(error: Exception) -> tuple[str, str]:
+    """What to say of an error that no user can mend, and what to do. With REPORTGEN_DEBUG, it prints the traceback."""
+    if os.environ.get("REPORTGEN_DEBUG"):
+        traceback.print_exception(error)
+    what = f"reportgen failed through a fault of its own: {type(error).__name__}: {error}"
+    return what, "Please report it. Set REPORTGEN_DEBUG=1 for the traceback."
+
+
 @contextmanager
 def using_temporary_folder() -> Iterator[None]:
     """Explain a temporary folder that has no room, around work that writes nowhere else."""
@@ -93,6 +109,11 @@ def quoted(value: object, limit: int = 60) -> str:
     text = str(value)
     text = text if len(text) <= limit else text[: limit - 1] + "…"
     return '"' + "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text) + '"'
+
+
+def valid_unicode(name: str) -> str:
+    """A file's name, with any byte that is no character escaped."""
+    return name.encode(errors="backslashreplace").decode()
 
 
 def did_you_mean(word: object, choices: Iterable[str]) -> str:

@@ -14,8 +14,8 @@ from pydantic import TypeAdapter
 from reportgen.analysis.cohort import Cohort
 from reportgen.analysis.performance import Precedent
 from reportgen.analysis.power import Power, power_of
-from reportgen.config.review import read_stored
 from reportgen.config.schema import Config
+from reportgen.config.stored import read_stored
 from reportgen.errors import ConfigError, Problem, quoted
 from reportgen.metrics.distribution import Distribution, ValueCounts, level_totals, together
 from reportgen.metrics.estimate import Estimate

@@ -9,10 +9,9 @@ from pathlib import Path
 
 from pydantic import Field
 
-from reportgen import pipeline
-from reportgen.archive.notices import HOUSE_STYLE, salvage_email
-from reportgen.archive.overview import PATIENCE
-from reportgen.archive.run import RunResult, frequency_of, locked, log
+from reportgen.archive.notices import default_config, email_alone
+from reportgen.archive.periods import frequency_of
+from reportgen.archive.run import LOCK_WAIT, RunResult, locked, log
 from reportgen.bundle.folder import replace_whole
 from reportgen.bundle.manifest import UNREADABLE, StoredModel, sha256
 from reportgen.config.email import Email, mailbox
@@ -58,7 +57,7 @@ class Digest:
     def __post_init__(self) -> None:
         for result in sorted(self.results, key=lambda each: each.revision is None):
             config = result.whole or result.config
-            email = config.email if config else salvage_email(result.source)
+            email = config.email if config else email_alone(result.source)
             if email or result.config:
                 self._by_model[result.name] = []
             for address in email.digest if email else ():
@@ -73,7 +72,7 @@ class Digest:
     def send(self, lines: Sequence[OverviewRow]) -> list[str]:
         """Say who was sent it. Raises `DeliveryError` once all have been tried, if any was not reached."""
         states: list[RecipientState] = []
-        with locked(self.root, PATIENCE):
+        with locked(self.root, LOCK_WAIT):
             record = self._read_record()
             record.readers.update(self._by_model)
             self._keep(record, "", ())
@@ -111,7 +110,7 @@ class Digest:
         first = readers[0]
         email = first.email.model_copy(update={"to": tuple(each.address for each in readers), "cc": (), "bcc": ()})
         assert email.smtp is not None
-        config = (first.result.revision and first.result.config) or pipeline.read_config(HOUSE_STYLE)
+        config = (first.result.revision and first.result.config) or default_config()
         message = compose_message(email, digest_email(Overview(config, lines, self.today)))
         sender = SmtpSender(email, SmtpServer.of(email.smtp), message, partial(self._keep, record, key))
         return sender.deliver(email.recipients)

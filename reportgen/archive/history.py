@@ -6,23 +6,19 @@ from pathlib import Path
 from typing import Any, Literal, Self
 
 from reportgen.analysis import baseline as baselines
-from reportgen.analysis.baseline import Baseline, feature_kinds, from_stored
+from reportgen.analysis.baseline import from_stored
 from reportgen.analysis.reported import Reported
 from reportgen.analysis.study import History, Study
-from reportgen.analysis.versions import Setting
-from reportgen.bundle.comparison import differences
 from reportgen.bundle.evidence import collect_build_info
 from reportgen.bundle.manifest import MANIFEST, RESTORE, UNREADABLE, UPGRADE, Manifest, StoredModel, sha256
 from reportgen.bundle.resolved import redact_config
-from reportgen.config.baselines import OtherBaseline, name_of
 from reportgen.config.kinds import kind_for
-from reportgen.config.review import read_stored
 from reportgen.config.schema import Config
-from reportgen.errors import ConfigError, OutputError, Problem, quoted
+from reportgen.config.stored import read_results, read_stored
+from reportgen.errors import ConfigError, OutputError, Problem
 from reportgen.render.document import Input
-from reportgen.render.report import SCHEMA_VERSION, Report, as_json
+from reportgen.render.report import Report, as_json
 from reportgen.sections.base import NoOptions, Section
-from reportgen.writers.registry import RESULTS
 
 VERSION = 1
 ARCHIVE_INPUT = "archive"
@@ -79,6 +75,10 @@ def periods_in(results: dict[str, Any]) -> dict[str, Any]:
     return dict(results["datasets"][results["assessed"]]["models"][results["champion"]].get("periods", {}))
 
 
+def periods_from_archive(results: dict[str, Any]) -> dict[str, Any]:
+    return {name: each for name, each in periods_in(results).items() if each["from_archive"]}
+
+
 @dataclass(frozen=True)
 class Revision:
     """A report in the archive."""
@@ -93,7 +93,7 @@ class Revision:
     def read(cls, folder: Path) -> Self:
         """The revision in a folder. Later reports rest on its figures, so one that has changed is refused."""
         try:
-            results = read_stored(folder, RESULTS, "schema_version", SCHEMA_VERSION, "archive").content
+            results = read_results(folder, "archive").content
             baseline = read_stored(folder, baselines.BASELINE, "baseline_version", baselines.VERSION, "archive").content
             manifest = Manifest.decode((folder / MANIFEST).read_bytes())
             entry = ArchiveEntry.within(results)
@@ -162,85 +162,6 @@ def basis_of(config: Config) -> str:
     return sha256(as_json(meaning))[:16]
 
 
-@dataclass(frozen=True)
-class BaselineRange:
-    """The periods of a baseline that is a range."""
-
-    periods: tuple[str, ...] = ()
-    archived: Baseline | None = None
-    """Given where the data no longer hold them all."""
-    lack: Problem | None = None
-    """Given where the archive does not hold them either."""
-
-
-def baseline_range(study: Study, archive: ModelArchive, given: Setting) -> BaselineRange:
-    config = study.config
-    if not isinstance(given, OtherBaseline) or given.folder:
-        return BaselineRange()
-    present = set(filter(given.holds, study.timeline.periods))
-    known = {name for each in archive.oldest_first for name in (*each.periods, *each.entry.archive.baseline_periods)}
-    if not (gone := set(filter(given.holds, known)) - present):
-        return BaselineRange(tuple(sorted(present)))
-    for revision in reversed(archive.oldest_first):
-        lineage = revision.entry.archive
-        if gone | present <= set(lineage.baseline_periods) and lineage.basis == basis_of(config):
-            reference = from_stored(revision.baseline)
-            kinds = feature_kinds(reference)
-            covers = all(each.column in kinds and each.kind in (None, kinds[each.column]) for each in config.features)
-            if reference.name == name_of(given) and covers and set(config.segments) <= set(reference.segments):
-                return BaselineRange(lineage.baseline_periods, reference)
-    what = (
-        f"{quoted(name_of(given))} needs {', '.join(sorted(gone))}, which the data no longer hold, and "
-        f"{archive.folder} has no such baseline for this champion, these features and these segments."
-    )
-    return BaselineRange(lack=Problem("baseline", what, "Restore the files, or name periods that the data hold."))
-
-
-def settings_in_use(study: Study) -> list[Setting]:
-    """The baselines of the periods that the data hold."""
-    return list(dict.fromkeys(map(study.versions.baseline_at, study.timeline.periods))) or [study.config.baseline]
-
-
-def _can_tell(study: Study, revision: Revision) -> bool:
-    """Whether the study has the baseline of the revision's period, which may belong to a version that is long gone."""
-    given = study.versions.baseline_at(revision.period)
-    return given in settings_in_use(study) or not isinstance(given, OtherBaseline) or given.folder is not None
-
-
-def has_same_baseline(study: Study, revision: Revision) -> bool:
-    """Whether the revision's baseline is the one that its period has today."""
-    given = study.versions.baseline_at(revision.period)
-    if not _can_tell(study, revision):
-        return bool(revision.results["baseline"] == name_of(given))
-
-    def identify(reference: Baseline) -> list[object]:
-        """What tells baselines apart under any rules. A range's outcomes may mature without making it another."""
-        bins = reference.score_bins.without_top_bin()
-        totals = bins.totals if isinstance(given, OtherBaseline) else (*bins.totals, reference.events)
-        return [reference.name, reference.scored, list(bins.edges), [[each.rows, each.weight] for each in totals]]
-
-    now = study.reference_at(revision.period)
-    if now is None or revision.results["baseline"] is None:
-        return now is None and revision.results["baseline"] is None
-    return not differences(identify(from_stored(revision.baseline)), identify(now))
-
-
-def has_other_bins(study: Study, revision: Revision) -> bool:
-    """Whether today's baseline has a top bin that the revision's lacks, so that their PSIs cannot be compared."""
-    if not _can_tell(study, revision) or not (reference := study.reference_at(revision.period)):
-        return False
-    now = reference if study.period else study.for_later_reports
-    return now.binned_like(from_stored(revision.baseline)) != now
-
-
-def comparable_revisions(study: Study, archive: ModelArchive) -> list[Revision]:
-    """The reports under this champion and their periods' baselines, oldest first."""
-    basis = basis_of(study.config)
-    return [
-        each for each in archive.oldest_first if each.entry.archive.basis == basis and has_same_baseline(study, each)
-    ]
-
-
 def recall_periods(reports: list[Revision], period: str) -> dict[str, Any]:
     """The best account of each period up to this one: its own report's, else one with outcomes, else the newest."""
     accounts = [
@@ -287,7 +208,7 @@ def stamp(report: Report, entry: ArchiveEntry) -> Report:
     page = Restatement(study, report.verdict, NoOptions(), entry)
     if page.belongs:
         sections = (*sections[:1], page, *sections[1:])
-    kept = {name: each for name, each in periods_in(report.results).items() if each["from_archive"]}
+    kept = periods_from_archive(report.results)
     taken = Input(ARCHIVE_INPUT, f"{entry.archive.period}/r{entry.revision}", sha256(as_json([keys, kept])))
     again = Report(study, report.verdict, sections, collect_build_info(study, (taken,)))
     again.results = report.results | keys
@@ -296,7 +217,6 @@ def stamp(report: Report, entry: ArchiveEntry) -> Report:
 
 def history_within(results: dict[str, Any], baseline: dict[str, Any]) -> History:
     """What an archived report took from the archive, from its own files."""
-    kept = {name: each for name, each in periods_in(results).items() if each["from_archive"]}
     entry = ArchiveEntry.within(results)
     reference = from_stored(baseline) if entry.archive.baseline_from_archive else None
-    return History(kept, reference, entry.archive.period, reported=entry.history or Reported())
+    return History(periods_from_archive(results), reference, entry.archive.period, reported=entry.history or Reported())

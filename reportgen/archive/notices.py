@@ -8,6 +8,7 @@ from reportgen import pipeline
 from reportgen.archive.run import RunResult, as_error
 from reportgen.config.email import Email
 from reportgen.config.load import as_mapping, with_parents
+from reportgen.config.schema import Config
 from reportgen.config.tree import read_tree
 from reportgen.delivery.levels import email_for_overview
 from reportgen.delivery.message import compose_message
@@ -15,9 +16,6 @@ from reportgen.delivery.sending import deliver
 from reportgen.delivery.smtp import SmtpSender, SmtpServer
 from reportgen.errors import DeliveryError, Problem, ReportgenError
 from reportgen.writers.email import EmailContent, failure_email
-
-HOUSE_STYLE = {"title": "-", "datasets": {"-": "-"}, "outcome": "y", "models": {"-": "p"}}
-"""Gives the default look where no config could be loaded."""
 
 
 @dataclass(frozen=True)
@@ -29,7 +27,7 @@ class Mailing:
     """A config's failure is told once a run, however many periods fail."""
 
     def __call__(self, result: RunResult) -> RunResult:
-        email = result.config.email if result.config else salvage_email(result.source)
+        email = result.config.email if result.config else email_alone(result.source)
         if email and result.revision:
             result = self._deliver(result, result.revision.folder, email)
         if email and result.overview:
@@ -49,7 +47,12 @@ class Mailing:
         return replace(result, notes=tuple(delivery.lines()), error=shortfall)
 
 
-def salvage_email(source: Path) -> Email | None:
+def default_config() -> Config:
+    """A config that gives only the default look, for when none could be loaded."""
+    return pipeline.read_config({"title": "-", "datasets": {"-": "-"}, "outcome": "y", "models": {"-": "p"}})
+
+
+def email_alone(source: Path) -> Email | None:
     """The `email` of a config that is wrong elsewhere, which can still say whom to tell."""
     try:
         tree = with_parents(as_mapping(read_tree(source, []), source), [], (source.resolve(),))
@@ -81,4 +84,4 @@ def _failure_email(result: RunResult, problems: tuple[Problem, ...]) -> EmailCon
     if result.config:
         with suppress(Exception):  # the user's own templates may be what failed
             return failure_email(result.config, result.name, result.period, problems)
-    return failure_email(pipeline.read_config(HOUSE_STYLE), result.name, result.period, problems)
+    return failure_email(default_config(), result.name, result.period, problems)

@@ -10,10 +10,9 @@ from urllib.parse import quote
 
 from pydantic import TypeAdapter
 
-from reportgen import pipeline
 from reportgen.archive.history import Revision
-from reportgen.archive.notices import HOUSE_STYLE
-from reportgen.archive.run import RunResult, locked
+from reportgen.archive.notices import default_config
+from reportgen.archive.run import LOCK_WAIT, RunResult, locked
 from reportgen.bundle.folder import replace_whole, writing_in
 from reportgen.checks.check import Status
 from reportgen.config.schema import Config
@@ -29,7 +28,6 @@ OVERVIEW = "overview.json"
 VERSION = 1
 UNFINISHED = ("failed", "locked")
 ORDER = (*UNFINISHED, *Status)
-PATIENCE = 60  # seconds
 FIGURES = {"ranking": "gini", "calibration_level": "oe_ratio", "score_psi": "psi", "feature_psi": "psi"}
 """The checks whose value can be a model's key figure, with its name."""
 
@@ -46,9 +44,9 @@ class _Group:
 
 def write_overview(results: Sequence[RunResult], root: Path, formats: Sequence[str], today: date) -> list[OverviewRow]:
     """Write the overview in the brand of the first config built, and remove any form of it that would be stale."""
-    config = next((each.config for each in results if each.revision), None) or pipeline.read_config(HOUSE_STYLE)
+    config = next((each.config for each in results if each.revision), None) or default_config()
     by_source = {(each.source, each.name): each for each in sorted(results, key=lambda each: each.error is not None)}
-    with locked(root, PATIENCE):
+    with locked(root, LOCK_WAIT):
         lines = _with_listed([_line(each, root) for each in by_source.values()], _read_lines(root))
         lines.sort(key=lambda line: (ORDER.index(line.status), line.title.casefold()))
         page = Overview(config, lines, today)

@@ -9,7 +9,11 @@ from reportgen import pipeline
 from reportgen.analysis.reported import Reported
 from reportgen.analysis.study import History, Study
 from reportgen.analysis.versions import Setting
-from reportgen.archive import history
+from reportgen.archive.baselines import (
+    BaselineRange,
+    baseline_range,
+    settings_in_use,
+)
 from reportgen.archive.history import ModelArchive
 from reportgen.config.baselines import name_of
 from reportgen.config.schema import Config
@@ -17,7 +21,7 @@ from reportgen.errors import ConfigError, DataError, Problem
 from reportgen.metrics.periods import Period
 from reportgen.sources.aggregate import newest_period
 
-Ranges: TypeAlias = dict[Setting, history.BaselineRange]
+Ranges: TypeAlias = dict[Setting, BaselineRange]
 
 
 class StudyReader:
@@ -51,7 +55,7 @@ class StudyReader:
         mend = "Give --period, such as --period previous, or add period: or as_of: to the config."
         raise ConfigError(Problem(self.config.name, "has no period to name its folder in the archive.", mend))
 
-    def study(self, period: str) -> tuple[Study, history.BaselineRange]:
+    def study(self, period: str) -> tuple[Study, BaselineRange]:
         if self.config.report != "monitoring" and self.config.period and self.newest < period:
             what = f"has no rows for {period}; its newest period is {self.newest}."
             raise DataError(Problem(f"dataset {self.config.assessed}", what, "Check that the file has arrived."))
@@ -70,7 +74,7 @@ class StudyReader:
             config = self.config.model_copy(update={"as_of": as_of})
             known = History(reported=Reported(versions=self.archive.versions if config.has_versions else {}))
             study = pipeline.count_rows(config, self.frames, history=known, progress=self.progress)
-            spans = {each: history.baseline_range(study, self.archive, each) for each in history.settings_in_use(study)}
+            spans = {each: baseline_range(study, self.archive, each) for each in settings_in_use(study)}
             if gone := {
                 name_of(each) or "": span.archived for each, span in spans.items() if span.archived or span.lack
             }:
@@ -82,10 +86,10 @@ class StudyReader:
         return self._last[1:]
 
 
-def _as_of_period(study: Study, spans: Ranges, period: str) -> tuple[Study, history.BaselineRange]:
+def _as_of_period(study: Study, spans: Ranges, period: str) -> tuple[Study, BaselineRange]:
     """The study with what the report of this period stores of the versions and of the baselines that are gone."""
     given = study.versions.baseline_at(period)
-    span = spans.get(given, history.BaselineRange())
+    span = spans.get(given, BaselineRange())
     if span.lack:
         raise DataError(span.lack)
     known = study.history

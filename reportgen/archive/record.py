@@ -9,9 +9,10 @@ from reportgen.analysis.baseline import feature_kinds, from_stored
 from reportgen.analysis.reported import Accepted, Correction, Reported, SettingChange
 from reportgen.analysis.study import Study
 from reportgen.analysis.timeline import Assessment, PeriodRecord
-from reportgen.archive.history import ModelArchive, Revision, basis_of, has_other_bins, has_same_baseline
+from reportgen.archive.baselines import has_other_bins, has_same_baseline
+from reportgen.archive.history import ModelArchive, Revision, basis_of
 from reportgen.bundle.comparison import agree, rules_of
-from reportgen.bundle.resolved import RESOLVED
+from reportgen.bundle.resolved import RESOLVED, unset_default_significance
 from reportgen.checks.check import Status
 from reportgen.checks.registry import CHECKS, run_checks
 from reportgen.config.baselines import OtherBaseline
@@ -175,8 +176,8 @@ def _cutoff_in(settings: Mapping[str, Any]) -> tuple[float] | None:
 
 def _policy_of(report: Revision) -> Policy:
     given = _settings_of(report)["policy"]
-    if rules_of(report.results) == 1 and given.get("significance") == Policy().significance:
-        del given["significance"]  # the first release wrote its default as if it had been set
+    if rules_of(report.results) == 1:
+        unset_default_significance(given)
     return Policy.model_validate(given)
 
 

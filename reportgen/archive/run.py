@@ -2,7 +2,6 @@
 
 import os
 import shutil
-import traceback
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, suppress
 from dataclasses import dataclass, field, replace
@@ -11,28 +10,22 @@ from pathlib import Path
 
 from reportgen import pipeline, worker
 from reportgen.archive.history import ModelArchive, Revision
+from reportgen.archive.periods import frequency_of, parse_periods
 from reportgen.archive.reader import StudyReader
 from reportgen.archive.updating import update_period
 from reportgen.bundle.folder import hold_lock, replace_whole
 from reportgen.checks.warnings import StudyWarning
 from reportgen.config.schema import Config
-from reportgen.errors import ConfigError, LockedError, Problem, ReportgenError, quoted
-from reportgen.metrics.periods import Frequency, Period
+from reportgen.errors import ConfigError, Fault, LockedError, Problem, ReportgenError, describe_fault, quoted
+from reportgen.metrics.periods import Period
 from reportgen.split.building import warnings_of
 from reportgen.split.levels import read_levels
 from reportgen.split.overview import line_of, write_overview
 from reportgen.writers.pdf import weasyprint
 from reportgen.writers.registry import USUAL_FORMATS
 
-PREVIOUS = "previous"
-MOST_PERIODS = 1000
+LOCK_WAIT = 60  # seconds, for the overview and the digest, which runs of different models share
 GIT_ATTRIBUTES = b"# Reports are verified byte for byte, so Git must not convert their line endings.\n* -text\n"
-
-
-class Fault(ReportgenError):
-    """A fault of ours in one job, which must not stop the others."""
-
-    exit_status = 1
 
 
 @dataclass(frozen=True)
@@ -73,10 +66,8 @@ class RunResult:
 def as_error(error: Exception, source: Path) -> ReportgenError:
     if isinstance(error, ReportgenError):
         return error
-    if os.environ.get("REPORTGEN_DEBUG"):
-        traceback.print_exception(error)
-    what = f"reportgen failed through a fault of its own: {type(error).__name__}: {error}."
-    return Fault(Problem(str(source), what, "Please report it. Set REPORTGEN_DEBUG=1 for the traceback."))
+    what, mend = describe_fault(error)
+    return Fault(Problem(str(source), f"{what}.", mend))
 
 
 def load_jobs(sources: Sequence[Path]) -> list[RunResult]:
@@ -230,47 +221,9 @@ def _with_earlier(result: RunResult, config: Config, archive: ModelArchive) -> R
     return replace(result, warnings=(*result.warnings, StudyWarning("skipped_periods", str(problem))))
 
 
-def frequency_of(config: Config) -> Frequency:
-    return config.period.frequency if config.period else "monthly"
-
-
-def parse_periods(given: str, config: Config, today: date) -> list[str]:
-    """The periods that --period names: one, a range such as 2026-01..2026-06, or `previous`."""
-    if given == PREVIOUS:
-        return [str(Period.containing(today, frequency_of(config)).previous())]
-    start, dots, end = given.partition("..")
-    periods = [_parse_period(start, config)]
-    last = _parse_period(end if dots else start, config)
-    if dots and config.report != "monitoring":
-        raise _period_error(f"is a range, but {config.name} is not a monitoring report.", "Name one period.")
-    if last < periods[0]:
-        raise _period_error(f"{quoted(given)} runs backwards.", "Put the earlier period first.")
-    while periods[-1] < last:
-        if len(periods) == MOST_PERIODS:
-            raise _period_error(f"{quoted(given)} spans more than {MOST_PERIODS:,} periods.", "Name a shorter range.")
-        periods.append(periods[-1].next())
-    return list(map(str, periods))
-
-
-def _parse_period(name: str, config: Config) -> Period:
-    example = Period.containing(date(2026, 1, 15), frequency_of(config))
-    mend = f"Write it like {example} or {example}..{example.next()}, or write {PREVIOUS}."
-    try:
-        period = Period.parse(name)
-    except ValueError:
-        raise _period_error(f"{quoted(name)} is not a period.", mend) from None
-    if config.period and period.frequency != config.period.frequency:
-        raise _period_error(f"{quoted(name)} is not a {config.period.frequency} period.", mend)
-    return period
-
-
-def _period_error(what: str, mend: str) -> ConfigError:
-    return ConfigError(Problem("--period", what, mend))
-
-
-def locked(folder: Path, patience: float = 0) -> AbstractContextManager[None]:
+def locked(folder: Path, wait: float = 0) -> AbstractContextManager[None]:
     busy = Problem(str(folder), "is in use by another run.", "Run again when it has ended.")
-    return hold_lock(folder / ".lock", busy, patience)
+    return hold_lock(folder / ".lock", busy, wait)
 
 
 def log(folder: Path, text: str) -> None:

@@ -10,7 +10,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from xml.sax.saxutils import escape
 
-from reportgen.archive.run import PREVIOUS, frequency_of, load_jobs
+from reportgen.archive.periods import PREVIOUS, frequency_of
+from reportgen.archive.run import load_jobs
 from reportgen.checks.warnings import StudyWarning, fixed_as_of
 from reportgen.config.fields import store_of
 from reportgen.config.schema import Config
@@ -53,7 +54,9 @@ class Schedule:
         return (*self.warnings, BCC_IN_GIT) if self.has_bcc and scheduler == "github" else self.warnings
 
 
-def make_plan(sources: Sequence[Path], out: Path | None, options: Sequence[str], day: int | None, at: str) -> Schedule:
+def make_schedule(
+    sources: Sequence[Path], out: Path | None, options: Sequence[str], day: int | None, at: str
+) -> Schedule:
     jobs = load_jobs(sources)
     if problems := [problem for job in jobs if job.error for problem in job.error.problems]:
         raise ConfigError(*problems)
@@ -81,8 +84,7 @@ def _variables(config: Config) -> list[str]:
     """The environment variables that a run of this config reads."""
     datasets = config.datasets.values()
     names = [each.url_env for each in datasets] + [each.spark.token_env for each in datasets if each.spark]
-    files = (file for each in datasets for file in (each, each.join.outcome, *each.join.models.values()))
-    stores = {store_of(file.path) for file in files if file and file.path}
+    stores = {store_of(file.path) for each in datasets for file in each.with_joined if file.path}
     names += [name for scheme, store in STORES.items() if scheme in stores for name in store.credentials]
     if config.email and config.email.smtp:
         names.append(config.email.smtp.secret_env)
@@ -98,75 +100,75 @@ def _day(day: int | None, frequency: Frequency) -> int:
     return day or default
 
 
-def cron(plan: Schedule) -> str:
+def cron(schedule: Schedule) -> str:
     """A crontab line. Where it would be too long, each path is a variable, set on a line of its own above it."""
-    words = [*_command(plan), "--quiet"]
-    lines = [_cron_line(plan, map(shlex.quote, words))]
+    words = [*_command(schedule), "--quiet"]
+    lines = [_cron_line(schedule, map(shlex.quote, words))]
     if not _fits_cron(lines):
-        paths = [str(each) for each in plan.arguments if isinstance(each, Path)]
+        paths = [str(each) for each in schedule.arguments if isinstance(each, Path)]
         names = {path: f"RG{number}" for number, path in enumerate(paths, 1) if path == path.rstrip()}
         short = (f'"${names[word]}"' if word in names else shlex.quote(word) for word in words)
-        lines = [*(f"{name}={path}" for path, name in names.items()), _cron_line(plan, short)]
+        lines = [*(f"{name}={path}" for path, name in names.items()), _cron_line(schedule, short)]
     if not _fits_cron(lines):
         mend = "Schedule the configs in two groups, or use --for systemd."
         raise ConfigError(Problem("--for cron", "the command would be longer than cron allows.", mend))
-    return _fill("cron", plan, entry="\n".join(lines))
+    return _fill("cron", schedule, entry="\n".join(lines))
 
 
-def _cron_line(plan: Schedule, words: Iterable[str]) -> str:
+def _cron_line(schedule: Schedule, words: Iterable[str]) -> str:
     """Cron ends a command at a bare %, even in quotes, and reads a backslash before one as its own."""
-    return f"{_five_fields(plan)} " + " ".join(words).replace("\\%", "\\''%").replace("%", "\\%")
+    return f"{_five_fields(schedule)} " + " ".join(words).replace("\\%", "\\''%").replace("%", "\\%")
 
 
 def _fits_cron(lines: list[str]) -> bool:
     return all(len(line.encode()) <= LONGEST_CRON_LINE for line in lines)
 
 
-def systemd(plan: Schedule) -> str:
+def systemd(schedule: Schedule) -> str:
     day = {
         "daily": "*-*-*",
-        "weekly": f"{WEEKDAYS[(plan.day - 1) % 7][:3]} *-*-*",
-        "monthly": f"*-*-{plan.day:02}",
-        "quarterly": f"*-01,04,07,10-{plan.day:02}",
-        "yearly": f"*-01-{plan.day:02}",
-    }[plan.frequency]
-    program, *words = ('"' + re.sub(r'([\\"])', r"\\\1", word).replace("%", "%%") + '"' for word in _command(plan))
+        "weekly": f"{WEEKDAYS[(schedule.day - 1) % 7][:3]} *-*-*",
+        "monthly": f"*-*-{schedule.day:02}",
+        "quarterly": f"*-01,04,07,10-{schedule.day:02}",
+        "yearly": f"*-01-{schedule.day:02}",
+    }[schedule.frequency]
+    program, *words = ('"' + re.sub(r'([\\"])', r"\\\1", word).replace("%", "%%") + '"' for word in _command(schedule))
     command = " ".join([program, *(word.replace("$", "$$") for word in words)])
-    if plan.secrets:
-        command += f"\nEnvironmentFile=%h/.config/{plan.name}.env"
-    return _fill("systemd", plan, command=command, when=f"{day} {plan.hour:02}:{plan.minute:02}:00")
+    if schedule.secrets:
+        command += f"\nEnvironmentFile=%h/.config/{schedule.name}.env"
+    return _fill("systemd", schedule, command=command, when=f"{day} {schedule.hour:02}:{schedule.minute:02}:00")
 
 
-def windows(plan: Schedule) -> str:
-    program, *words = _command(plan)
+def windows(schedule: Schedule) -> str:
+    program, *words = _command(schedule)
     arguments = subprocess.list2cmdline(words)
     if found := re.search(r"%\w+%", f"{program} {arguments}"):
         what = "would be read by Task Scheduler as a variable, and cannot be escaped."
         raise ConfigError(Problem(quoted(found[0]), what, "Rename the file or folder."))
-    months = "".join(f"<{name}/>" for name in MONTHS.split()[:: MONTHS_IN.get(plan.frequency, 1)])
+    months = "".join(f"<{name}/>" for name in MONTHS.split()[:: MONTHS_IN.get(schedule.frequency, 1)])
     when = {
         "daily": "<ScheduleByDay><DaysInterval>1</DaysInterval></ScheduleByDay>",
-        "weekly": f"<ScheduleByWeek><DaysOfWeek><{WEEKDAYS[(plan.day - 1) % 7]}/></DaysOfWeek>"
+        "weekly": f"<ScheduleByWeek><DaysOfWeek><{WEEKDAYS[(schedule.day - 1) % 7]}/></DaysOfWeek>"
         "<WeeksInterval>1</WeeksInterval></ScheduleByWeek>",
-    }.get(plan.frequency) or (
-        f"<ScheduleByMonth><DaysOfMonth><Day>{plan.day}</Day></DaysOfMonth><Months>{months}</Months></ScheduleByMonth>"
+    }.get(schedule.frequency) or (
+        f"<ScheduleByMonth><DaysOfMonth><Day>{schedule.day}</Day></DaysOfMonth><Months>{months}</Months></ScheduleByMonth>"
     )
     values = {"program": escape(f'"{program}"'), "arguments": escape(arguments), "when": when}
-    text = _fill("windows", plan, time=f"{plan.hour:02}:{plan.minute:02}", **values)
+    text = _fill("windows", schedule, time=f"{schedule.hour:02}:{schedule.minute:02}", **values)
     return text.encode("ascii", "xmlcharrefreplace").decode()  # whatever encoding the shell saves it in
 
 
-def github(plan: Schedule) -> str:
+def github(schedule: Schedule) -> str:
     """A GitHub Actions workflow. The runner has its own checkout, so paths start from the repository's root."""
-    first = Path(plan.arguments[1]).resolve()
+    first = Path(schedule.arguments[1]).resolve()
     root = next((folder for folder in first.parents if (folder / ".git").exists()), Path.cwd().resolve())
-    words = [_within(each, root) if isinstance(each, Path) else each for each in plan.arguments]
-    keep = ["git", "--literal-pathspecs", "add", "-f", *(_within(path, root) for path in plan.archives)]
+    words = [_within(each, root) if isinstance(each, Path) else each for each in schedule.arguments]
+    keep = ["git", "--literal-pathspecs", "add", "-f", *(_within(path, root) for path in schedule.archives)]
     steps = {"command": ["python", "-P", "-m", "reportgen", *words], "keep": keep}
     quoted_steps = {key: json.dumps(shlex.join(step), ensure_ascii=False) for key, step in steps.items()}
-    if plan.secrets:
+    if schedule.secrets:
         quoted_steps["command"] += "\n        env:"
-    return _fill("github", plan, when=_five_fields(plan), **quoted_steps)
+    return _fill("github", schedule, when=_five_fields(schedule), **quoted_steps)
 
 
 def _within(path: Path, root: Path) -> str:
@@ -177,27 +179,27 @@ def _within(path: Path, root: Path) -> str:
     return f"./{path.resolve().relative_to(root).as_posix()}"
 
 
-def _command(plan: Schedule) -> list[str]:
+def _command(schedule: Schedule) -> list[str]:
     """The command to schedule. -P keeps the scheduler's working folder off Python's path."""
-    words = [sys.executable, "-P", "-m", "reportgen", *map(str, plan.arguments)]
+    words = [sys.executable, "-P", "-m", "reportgen", *map(str, schedule.arguments)]
     if broken := [word for word in words if re.search(r"[\x00-\x1f\ud800-\udfff]", word)]:
         raise ConfigError(Problem(quoted(broken[0], 200), "holds a character that no scheduler takes.", "Rename it."))
     return words
 
 
-def _five_fields(plan: Schedule) -> str:
-    days = {"daily": "* * *", "weekly": f"* * {plan.day % 7}", "monthly": f"{plan.day} * *"}
-    days |= {"quarterly": f"{plan.day} 1,4,7,10 *", "yearly": f"{plan.day} 1 *"}
-    return f"{plan.minute} {plan.hour} {days[plan.frequency]}"
+def _five_fields(schedule: Schedule) -> str:
+    days = {"daily": "* * *", "weekly": f"* * {schedule.day % 7}", "monthly": f"{schedule.day} * *"}
+    days |= {"quarterly": f"{schedule.day} 1,4,7,10 *", "yearly": f"{schedule.day} 1 *"}
+    return f"{schedule.minute} {schedule.hour} {days[schedule.frequency]}"
 
 
-def _fill(template: str, plan: Schedule, /, **values: str) -> str:
+def _fill(template: str, schedule: Schedule, /, **values: str) -> str:
     """The template, filled in. A line with {secret} appears once for each variable that the run needs."""
     lines = (TEMPLATES / "schedulers" / f"{template}.txt").read_text("utf-8").splitlines(keepends=True)
     return "".join(
-        line.format(name=plan.name, secret=secret, **values)
+        line.format(name=schedule.name, secret=secret, **values)
         for line in lines
-        for secret in (plan.secrets if "{secret}" in line else ("",))
+        for secret in (schedule.secrets if "{secret}" in line else ("",))
     )
 
 

@@ -14,6 +14,10 @@ from reportgen.analysis.baseline import as_stored, from_stored
 from reportgen.analysis.study import Study
 from reportgen.analysis.timeline import WINDOWS
 from reportgen.archive import history
+from reportgen.archive.baselines import (
+    comparable_revisions,
+    has_other_bins,
+)
 from reportgen.archive.history import ArchiveEntry, Lineage, Restated, Revision, periods_in
 from reportgen.archive.reader import StudyReader
 from reportgen.archive.record import continue_record
@@ -70,7 +74,7 @@ def _update(
         if before and _outlives_its_rows(before, study):
             return before, False, find_warnings(study) + find_untranslated(study.config)
         study.timeline.reported(period)
-        earlier = history.comparable_revisions(study, archive)
+        earlier = comparable_revisions(study, archive)
         known = replace(study.history, periods=history.recall_periods(earlier, period))
         study = replace(study, wanted_period=period, history=known)
         study = study.continuing(continue_record(study, archive))
@@ -125,7 +129,7 @@ def _reasons(before: Revision, report: Report, formats: Sequence[str]) -> tuple[
     window = max(study.timeline.window_size, *WINDOWS)
     redefined = redefined_since(before.results, report)
     results = as_stored_then(before.results, report.results, redefined)
-    is_rebinned = bool(redefined) and history.has_other_bins(study, before)
+    is_rebinned = bool(redefined) and has_other_bins(study, before)
     is_rebased = False
     if study.reference and (study.period or is_rebinned):
         baseline = baseline_as_stored_then(before.baseline, as_stored(study.for_later_reports), redefined)
@@ -176,7 +180,7 @@ def _disturbed(then: dict[str, Any], now: dict[str, Any], window: int) -> set[st
     """The periods that either report takes from the archive, and those whose rolling window reaches back to one."""
     found = set()
     for results in (then, now):
-        for name in (name for name, entry in periods_in(results).items() if entry["from_archive"]):
+        for name in history.periods_from_archive(results):
             period = Period.parse(name)
             for _ in range(window):
                 found.add(str(period))
@@ -250,9 +254,7 @@ def _since_earlier_reports(reports: list[Revision], report: Report) -> Iterator[
     reports = sorted(reports, key=lambda each: (each.results["as_of"] or "", each.entry.archive.sequence))
     last = {name: revision for revision in reports for name in _reported_periods(revision.results)}
     tellers = {revision.period: revision for revision in last.values()}
-    moved = {
-        name: _moved_on_own_bins(each, study) for name, each in tellers.items() if history.has_other_bins(study, each)
-    }
+    moved = {name: _moved_on_own_bins(each, study) for name, each in tellers.items() if has_other_bins(study, each)}
     for period, entry in reversed(_reported_periods(now).items()):
         if period in last and not entry["from_archive"]:
             old = last[period].periods[period]

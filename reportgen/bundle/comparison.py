@@ -8,18 +8,19 @@ from typing import Any
 
 from reportgen.analysis.baseline import as_stored, from_stored
 from reportgen.bundle.redefinitions import AUCS, Redefinition, is_auc_near_boundary, redefinitions
-from reportgen.bundle.resolved import Keys
 from reportgen.checks.warnings import DOUBTFUL_SETTING, GUESSED_ENCODING, UNTRANSLATED
+from reportgen.config.tree import Keys
 from reportgen.render.report import Report
 
-RELATIVE, ABSOLUTE = 1e-9, 1e-12
+RELATIVE = 1e-9
+ABSOLUTE = 1e-12
 ABSENT = object()
 NOT_ABOUT_FIGURES = (UNTRANSLATED, DOUBTFUL_SETTING, GUESSED_ENCODING)
 """Warnings that a stored config and its data need not give again."""
 
 # Paths are written with * for any key, a|b for either, and ** for any keys before a number.
 # "model" stands for the entry of any model, or of one of its periods.
-ADDED = (
+ADDED_TO_RESULTS = (
     "rules_version",
     "warnings",
     "diagnosis",
@@ -116,7 +117,7 @@ def _set_back(then: Any, now: Any, keys: Keys, changed: Sequence[Redefinition]) 
     result = {}
     for key, item in (then | now).items():
         here = (*keys, key)
-        is_added = key not in then and _is_among(here, item, ADDED)
+        is_added = key not in then and _is_among(here, item, ADDED_TO_RESULTS)
         possible = (each for each in changed if not (each.is_about_presence and key in then and key in now))
         if is_added or any(_is_among(here, item, each.paths) and each.holds_at(here, now) for each in possible):
             value = then.get(key, ABSENT)
@@ -168,5 +169,6 @@ def agree(old: object, new: object) -> bool:
 
 
 def differences(then: object, now: object) -> list[Keys]:
-    old, new = dict(leaves(then)), dict(leaves(now))
+    old = dict(leaves(then))
+    new = dict(leaves(now))
     return [keys for keys in old | new if not agree(old.get(keys, ABSENT), new.get(keys, ABSENT))]

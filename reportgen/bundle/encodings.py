@@ -28,6 +28,6 @@ def with_recorded_encodings(config: Config, *stored: object) -> Config:
 
 def _paths_without_encoding(config: Config) -> Iterator[Path]:
     for dataset in config.datasets.values():
-        for each in (dataset, dataset.join.outcome, *dataset.join.models.values()):
-            if each and each.path and not each.encoding:
+        for each in dataset.with_joined:
+            if each.path and not each.encoding:
                 yield each.path

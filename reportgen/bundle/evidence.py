@@ -14,10 +14,11 @@ from typing import Any
 from reportgen.analysis.baseline import BASELINE
 from reportgen.analysis.study import Study
 from reportgen.bundle.manifest import MANIFEST, SignatureField, Signing, manifest_of, seal_pdf, sha256
-from reportgen.bundle.resolved import OMITTED, REDACTED, dotted, input_paths, redact_config
+from reportgen.bundle.resolved import OMITTED, REDACTED, files_in, input_paths, redact_config
 from reportgen.config.presentation import FONT_SUFFIXES
 from reportgen.config.schema import Config
-from reportgen.errors import ConfigError, Problem
+from reportgen.config.tree import dotted
+from reportgen.errors import ConfigError, Problem, valid_unicode
 from reportgen.metrics.bootstrap import SEED
 from reportgen.render.document import BuildInfo, Input
 from reportgen.render.report import as_json
@@ -89,14 +90,9 @@ def _inputs_at(key: str, path: Path) -> Iterator[Input]:
 
 def _hash_input(key: str, file: Path, name: str) -> Input:
     try:
-        return Input(key, _printable(name), sha256(file.read_bytes()))
+        return Input(key, valid_unicode(name), sha256(file.read_bytes()))
     except OSError as error:
         raise ConfigError(Problem(str(file), f"cannot be read: {error.strerror}.", f"Check {key}.")) from None
-
-
-def _printable(name: str) -> str:
-    """A file's name need not be valid Unicode."""
-    return name.encode(errors="backslashreplace").decode()
 
 
 def _without_ids(study: Study) -> dict[str, Any]:
@@ -105,7 +101,7 @@ def _without_ids(study: Study) -> dict[str, Any]:
     for name, dataset in redacted["config"]["datasets"].items():
         details = (detail for reading in study.datasets[name].read_log.readings for detail in reading.details)
         columns = {detail.column for detail in details if detail.code == "listed_ids"}
-        for file in filter(None, (dataset, dataset["join"]["outcome"], *dataset["join"]["models"].values())):
+        for file in files_in(dataset):
             file["where"] |= dict.fromkeys(columns & file["where"].keys(), OMITTED)
     return redacted
 

@@ -141,12 +141,12 @@ def writing_in(folder: Path) -> Iterator[None]:
 
 
 @contextmanager
-def hold_lock(file: Path, if_busy: Problem, patience: float = 0) -> Iterator[None]:
+def hold_lock(file: Path, if_busy: Problem, wait: float = 0) -> Iterator[None]:
     """Keep other processes from a folder. The system releases the lock however its process ends."""
     with writing_in(file.parent):
         file.parent.mkdir(parents=True, exist_ok=True)
         try:
-            held = FileLock(file).acquire(timeout=patience)
+            held = FileLock(file).acquire(timeout=wait)
         except Timeout:
             raise LockedError(if_busy) from None
     with held:

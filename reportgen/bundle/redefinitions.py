@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from reportgen.analysis.study import Study
-from reportgen.bundle.resolved import Keys
+from reportgen.config.tree import Keys
 from reportgen.metrics.ranking import NEAR_BOUNDARY
 
 AUCS = ("auc", "gini", "auc_before", "auc_now", "expected_auc")

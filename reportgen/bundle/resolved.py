@@ -2,13 +2,15 @@
 
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 from pydantic import BaseModel
 
 from reportgen.config.fields import ADDED
+from reportgen.config.policy import Policy
 from reportgen.config.presentation import FONT_SUFFIXES, Brand
 from reportgen.config.schema import Config, SectionChoice
+from reportgen.config.tree import Keys
 
 RESOLVED = "config.resolved.json"
 REDACTED = "config.redacted.json"
@@ -17,8 +19,6 @@ VERSION = 1
 PRIVATE = frozenset({"email", "output", "spark", "sql"})
 """Settings that never travel, at any depth. Nor does a setting whose value is a path."""
 OMITTED = "(omitted)"
-
-Keys: TypeAlias = tuple[str | int, ...]
 
 
 def resolve_config(config: Config) -> dict[str, Any]:
@@ -50,16 +50,23 @@ def input_paths(config: Config) -> dict[Keys, Path]:
     }
 
 
+def unset_default_significance(policy: dict[str, Any]) -> None:
+    """Mend a policy that the first release stored, which wrote its default as if it had been set."""
+    if policy.get("significance") == Policy().significance:
+        del policy["significance"]
+
+
+def files_in(dataset: dict[str, Any]) -> list[dict[str, Any]]:
+    """A stored dataset, and whatever is joined to it."""
+    join = dataset["join"]
+    return [each for each in (dataset, join["outcome"], *join["models"].values()) if each]
+
+
 def holder_of(tree: Any, keys: Keys) -> Any:
     """The mapping or list in which the last key stands."""
     for key in keys[:-1]:
         tree = tree[key]
     return tree
-
-
-def dotted(keys: Keys) -> str:
-    """A key as messages write it, with lists counted from 1."""
-    return "".join(f"[{key + 1}]" if isinstance(key, int) else f".{key}" for key in keys).lstrip(".")
 
 
 def _dump_settings(config: Config) -> dict[str, Any]:

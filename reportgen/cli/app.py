@@ -10,7 +10,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from reportgen.cli.building import build, catalogue, check, demo, init, run, schedule, schema
+from reportgen.cli.building import build, catalogue, check, demo, init, schema
+from reportgen.cli.running import run, schedule
 from reportgen.cli.selecting import select
 from reportgen.cli.streams import guard_streams
 from reportgen.cli.terminal import errors_as_exit_status
@@ -23,14 +24,16 @@ if TYPE_CHECKING:
 
 TRUST = {True: "trusted", False: "NOT TRUSTED", None: "NOT CHECKED (name its authority with --trust)"}
 ResendUnknown = Annotated[bool, typer.Option("--resend-unknown", help="Also send to those who may already have it.")]
-Settings = Annotated[Path | None, typer.Option("--config", metavar="CONFIG", help="Use this config's email settings.")]
+EmailConfig = Annotated[
+    Path | None, typer.Option("--config", metavar="CONFIG", help="Use this config's email settings.")
+]
 
 
 def send(
     folder: Annotated[Path, typer.Argument(metavar="FOLDER", help="A built folder.", show_default=False)],
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Write message.eml, and send nothing.")] = False,
     resend_unknown: ResendUnknown = False,
-    config: Settings = None,
+    config: EmailConfig = None,
 ) -> None:
     """Email a built report to those who have not had it."""
     with errors_as_exit_status():
@@ -132,7 +135,7 @@ def _version(is_asked: bool) -> None:
 def _options(
     version: Annotated[bool, typer.Option("--version", callback=_version, help="Print the version.")] = False,
 ) -> None:
-    """Branded validation reports for binary classifiers, from prediction files to PDF."""
+    """Branded validation, monitoring and business reports on models, from prediction files to PDF."""
 
 
 def main() -> None:

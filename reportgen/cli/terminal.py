@@ -1,9 +1,7 @@
 """What the commands print: progress and errors on standard error, results on standard output."""
 
-import os
 import sys
 import time
-import traceback
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
@@ -12,7 +10,7 @@ from typing import TYPE_CHECKING
 import typer
 
 from reportgen.cli.streams import output_failure
-from reportgen.errors import OutputError, Problem, ReportgenError
+from reportgen.errors import OutputError, Problem, ReportgenError, describe_fault
 from reportgen.progress import watching
 from reportgen.writers.registry import FORMATS, warm_up_jobs
 
@@ -62,10 +60,7 @@ def errors_as_exit_status() -> Iterator[None]:
     except (typer.Exit, typer.Abort):
         raise
     except Exception as error:
-        if os.environ.get("REPORTGEN_DEBUG"):
-            traceback.print_exc()
-        typer.echo(f"reportgen failed through a fault of its own: {type(error).__name__}: {error}", err=True)
-        typer.echo("Please report it. Set REPORTGEN_DEBUG=1 for the traceback.", err=True)
+        typer.echo("\n".join(describe_fault(error)), err=True)
         raise typer.Exit(1) from None
 
 

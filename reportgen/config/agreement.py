@@ -32,6 +32,24 @@ def at(node: Tree, *keys: object) -> Tree:
     return node
 
 
+def _column_at(tree: Tree, *keys: object) -> Tree:
+    """The column of a setting that may be written as its column alone."""
+    return at(tree, *keys, "column") or at(tree, *keys)
+
+
+def _champion_of(tree: dict[str, Tree]) -> object:
+    return tree.get("champion") or next(iter(names_under(tree, "models")), None)
+
+
+def _folded(name: object) -> str:
+    return str(name).strip().casefold()
+
+
+def _fairness_columns(tree: dict[str, Tree]) -> list[Tree]:
+    groupings = (each for each in entries_under(tree, "fairness") if isinstance(each, dict))
+    return [name for each in groupings for name in entries_under(each, "column")]
+
+
 def kind_of(tree: dict[str, Tree], model: object) -> object:
     return at(tree, "models", model, "kind") or default_model_kind(kind_in(tree), at(tree, "models", model))
 
@@ -164,7 +182,7 @@ def _parts_are_watched(source: ConfigTree) -> Iterator[Problem]:
         named.append((("waivers", index, "feature"), "features", at(entry, "feature")))
         named.append((("waivers", index, "level"), "segments", at(entry, "level")))
     for keys, among, name in named:
-        columns = [str(at(each, "column") or each).strip() for each in entries_under(tree, among)]
+        columns = [str(_column_at(each)).strip() for each in entries_under(tree, among)]
         if not isinstance(name, str):
             continue
         column, equals, _ = name.partition("=") if among == "segments" else (name, "=", "")
@@ -184,7 +202,7 @@ def _datasets_have_rows(source: ConfigTree, frames: Collection[str]) -> Iterator
 
 def _champion_suits_its_use(source: ConfigTree, sections: Sequence[SectionChoice]) -> Iterator[Problem]:
     tree = source.tree
-    champion = tree.get("champion") or next(iter(names_under(tree, "models")), None)
+    champion = _champion_of(tree)
     if kind_of(tree, champion) in ("score", "uplift", "class"):
         if tree.get("use") == "probability" and not rates_by_assigned_pds(tree):
             what = f"is probability, but the champion {quoted(champion)} is kind: {kind_of(tree, champion)}."
@@ -202,7 +220,7 @@ def _champion_suits_its_use(source: ConfigTree, sections: Sequence[SectionChoice
 
 def _limits_have_a_cutoff(source: ConfigTree) -> Iterator[Problem]:
     tree = source.tree
-    champion = tree.get("champion") or next(iter(names_under(tree, "models")), None)
+    champion = _champion_of(tree)
     for metric in CUTOFF_METRICS:
         if at(tree, "policy", "metrics", metric) and at(tree, "models", champion, "cutoff") is None:
             mend = f"Add cutoff: under models.{champion}."
@@ -211,18 +229,14 @@ def _limits_have_a_cutoff(source: ConfigTree) -> Iterator[Problem]:
 
 def _groupings_are_sound(source: ConfigTree) -> Iterator[Problem]:
     tree = source.tree
-    champion = tree.get("champion") or next(iter(names_under(tree, "models")), None)
-    taken = {
-        str(at(tree, key, "column") or at(tree, key)).strip().casefold(): key
-        for key in ("outcome", "id")
-        if key in tree
-    }
+    champion = _champion_of(tree)
+    taken = {_folded(_column_at(tree, key)): key for key in ("outcome", "id") if key in tree}
     seen = set()
     for index, entry in enumerate(entries_under(tree, "fairness")):
         if not isinstance(entry, dict):
             continue
         keys = ("fairness", index)
-        columns = frozenset(str(each).strip().casefold() for each in entries_under(entry, "column"))
+        columns = frozenset(_folded(each) for each in entries_under(entry, "column"))
         cutoff = entry.get("cutoff")
         if kind_of(tree, champion) == "uplift":
             yield source.problem(keys, "needs a model of the outcome, and the champion predicts uplift.", "Remove it.")
@@ -246,7 +260,7 @@ def _severities_are_known(source: ConfigTree) -> Iterator[Problem]:
     findings = at(source.tree, "review", "findings")
     for index, entry in enumerate(findings if isinstance(findings, list) else ()):
         given = at(entry, "severity")
-        if isinstance(given, str) and given.strip().casefold() not in map(str.casefold, names):
+        if isinstance(given, str) and _folded(given) not in map(str.casefold, names):
             mend = f"Write one of: {', '.join(names)}. A firm names its own under severities."
             yield source.problem(("review", "findings", index, "severity"), f"got {quoted(given)}.", mend)
 
@@ -257,15 +271,15 @@ def _columns_have_one_role(source: ConfigTree) -> Iterator[Problem]:
     roles = [("outcome",), ("weight",), ("count",), *(("models", name) for name in names_under(tree, "models"))]
     taken: dict[str, str] = {}
     for keys in (*roles, *[("exposure",)] * (kind_in(tree).exposure == "units")):
-        column = at(tree, *keys, "column") or at(tree, *keys)
+        column = _column_at(tree, *keys)
         if not isinstance(column, str):
             continue
-        role = taken.setdefault(column.strip().casefold(), keys[0])
+        role = taken.setdefault(_folded(column), keys[0])
         if role != keys[0]:
             yield source.problem(keys, f"names {quoted(column)}, which is already the {role}.", "Name another column.")
     for keys in roles[3:]:
         label = at(tree, *keys, "predicted")
-        if isinstance(label, str) and label.strip().casefold() in taken:
+        if isinstance(label, str) and _folded(label) in taken:
             what = f"names {quoted(label)}, which is already read as another column."
             yield source.problem((*keys, "predicted"), what, "Name the column of labels that the model predicted.")
 
@@ -273,14 +287,13 @@ def _columns_have_one_role(source: ConfigTree) -> Iterator[Problem]:
 def _labels_suit_their_roles(source: ConfigTree) -> Iterator[Problem]:
     """A period may be a segment too, and a score a grade, but no label is the outcome or the id."""
     tree = source.tree
-    segments = tree.get("segments")
-    labels = [(key, at(tree, key, "column") or at(tree, key)) for key in ("outcome", "id", "period", "grade")]
-    labels += [("segments", name) for name in (segments if isinstance(segments, list) else [segments])]
+    labels = [(key, _column_at(tree, key)) for key in ("outcome", "id", "period", "grade")]
+    labels += [("segments", name) for name in entries_under(tree, "segments")]
     taken: dict[str, str] = {}
     for key, column in labels:
         if not isinstance(column, str):
             continue
-        name = column.strip().casefold()
+        name = _folded(column)
         if taken.get(name) == "segments":
             yield source.problem((key,), f"lists {quoted(column)} twice.", "Keep one.")
         elif taken.get(name) in ("outcome", "id"):
@@ -289,7 +302,7 @@ def _labels_suit_their_roles(source: ConfigTree) -> Iterator[Problem]:
         else:
             taken[name] = key
     cluster = tree.get("cluster")
-    if isinstance(cluster, str) and taken.get(cluster.strip().casefold()) == "outcome":
+    if isinstance(cluster, str) and taken.get(_folded(cluster)) == "outcome":
         what = f"names {quoted(cluster)}, which is already the outcome."
         yield source.problem(("cluster",), what, "Name the column that says whose each row is.")
 
@@ -315,13 +328,12 @@ def _treatment_can_be_measured(source: ConfigTree) -> Iterator[Problem]:
         if at(tree, *keys):
             what = "cannot go with treatment, whose groups are compared row for row."
             yield source.problem(keys, what, "Remove it. For lines that stand for several rows, use count:.")
-    column = str(at(tree, "treatment", "column")).strip().casefold()
-    segments = tree.get("segments")
+    column = _folded(at(tree, "treatment", "column"))
     roles = [("outcome",), ("count",), ("id",), ("cluster",), ("period",), *(("models", name) for name in models)]
-    taken = [(keys[0], at(tree, *keys, "column") or at(tree, *keys)) for keys in roles]
-    taken += [("segments", name) for name in (segments if isinstance(segments, list) else [segments])]
+    taken = [(keys[0], _column_at(tree, *keys)) for keys in roles]
+    taken += [("segments", name) for name in entries_under(tree, "segments")]
     for key, other in taken:
-        if isinstance(other, str) and other.strip().casefold() == column:
+        if isinstance(other, str) and _folded(other) == column:
             what = f"names {quoted(other)}, which is also under {key}."
             yield source.problem(("treatment", "column"), what, "Name it in one place only.")
 
@@ -332,12 +344,10 @@ def _split_is_sound(source: ConfigTree) -> Iterator[Problem]:
     if not isinstance(by, str):
         return
     for key in ("outcome", "id", "cluster", "period", "treatment"):
-        if by.strip().casefold() == str(at(tree, key, "column") or tree.get(key) or "").strip().casefold():
+        if _folded(by) == _folded(_column_at(tree, key) or ""):
             what = f"names {quoted(by)}, which is already the {key}."
             yield source.problem(("split",), what, "Name a column with a few levels, such as a region.")
-    groupings = (each for each in entries_under(tree, "fairness") if isinstance(each, dict))
-    compared = (str(name).strip().casefold() for each in groupings for name in entries_under(each, "column"))
-    if by.strip().casefold() in compared:
+    if _folded(by) in map(_folded, _fairness_columns(tree)):
         what = f"compares the groups of {quoted(by)}, but under split each report holds only one of them."
         yield source.problem(("fairness",), what, "Compare them in a config without split.")
     for name in names_under(tree, "datasets"):
@@ -379,19 +389,16 @@ def _joins_have_keys(source: ConfigTree, dataset: str) -> Iterator[Problem]:
 
 
 def _named_columns(tree: dict[str, Tree]) -> dict[str, str]:
-    segments = tree.get("segments")
     roles = [(key,) for key in ("outcome", "weight", "count", "id", "cluster", "period", "grade", "version_column")]
-    roles.append(("treatment",))
-    roles += [("exposure",), ("model_grade",), ("outside_grade",)]
+    roles += [("treatment",), ("exposure",), ("model_grade",), ("outside_grade",)]
     models = [("models", name) for name in names_under(tree, "models")]
-    names = [at(tree, *keys, "column") or at(tree, *keys) for keys in (*roles, *models)]
+    names = [_column_at(tree, *keys) for keys in (*roles, *models)]
     names += [at(tree, *keys, "predicted") for keys in models]
     names += [name for keys in models if isinstance(own := at(tree, *keys, "columns"), dict) for name in own.values()]
     names += [at(tree, "split", "by") or tree.get("split")]
-    names += [at(tree, "outcome", "date"), *(segments if isinstance(segments, list) else [segments])]
-    groupings = (each for each in entries_under(tree, "fairness") if isinstance(each, dict))
-    names += [name for each in groupings for name in entries_under(each, "column")]
-    return {name.strip().casefold(): name for name in names if isinstance(name, str)}
+    names += [at(tree, "outcome", "date"), *entries_under(tree, "segments")]
+    names += _fairness_columns(tree)
+    return {_folded(name): name for name in names if isinstance(name, str)}
 
 
 def _renames_are_sound(source: ConfigTree, keys: tuple[str, ...]) -> Iterator[Problem]:
@@ -400,14 +407,14 @@ def _renames_are_sound(source: ConfigTree, keys: tuple[str, ...]) -> Iterator[Pr
     named = _named_columns(source.tree)
     if not isinstance(renames, dict):
         return
-    here = {old.strip().casefold(): str(new).strip().casefold() for old, new in renames.items()}
-    outcome = str(at(source.tree, "outcome", "column") or source.tree.get("outcome")).strip().casefold()
+    here = {_folded(old): _folded(new) for old, new in renames.items()}
+    outcome = _folded(_column_at(source.tree, "outcome"))
     # A joined file's score may be called what another model's is in the dataset, but never what its outcome is.
     rivals = list(named) if len(keys) == 2 else [outcome] * (keys[3] == "outcome")
     roles = [each[3:] for each in _joined(source.tree, keys[1])] if len(keys) == 2 else []
-    joined = {str(at(source.tree, *role, "column") or at(source.tree, *role)).strip().casefold() for role in roles}
+    joined = {_folded(_column_at(source.tree, *role)) for role in roles}
     for old, new in renames.items():
-        name = old.strip().casefold()
+        name = _folded(old)
         if name not in named:
             mend = f"{unknown(old, list(named.values()), 'columns')} Write the config's name, then the file's."
             yield source.problem((*keys, "columns", old), "is not a column that the config names.", mend)

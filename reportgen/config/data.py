@@ -233,6 +233,11 @@ class Dataset(DataFile):
     timeout_minutes: Annotated[float | None, Field(gt=0, le=10_000), ADDED] = None
     """How long to wait for any one answer from the database or Spark. Default: 60."""
 
+    @property
+    def with_joined(self) -> list[DataFile]:
+        """The dataset, and whatever is joined to it."""
+        return [self, *(file for file, _ in self.join.files)]
+
     @model_validator(mode="after")
     def _is_in_one_place(self) -> Self:
         check_variable("url_env", self.url_env)

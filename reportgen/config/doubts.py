@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
-from reportgen.config.explain import ConfigTree, Keys
+from reportgen.config.explain import ConfigTree
 from reportgen.config.schema import Config, Context
-from reportgen.config.tree import Scalar, Tree
+from reportgen.config.tree import Keys, Scalar, Tree
 from reportgen.errors import Problem, quoted
 
 GROUPED = re.compile(r"[1-9]\d{0,2}\.\d{3}")

@@ -9,10 +9,8 @@ from typing import Any, get_args, get_origin
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
-from reportgen.config.tree import Scalar, Tree, place
+from reportgen.config.tree import Keys, Scalar, Tree, dotted, place
 from reportgen.errors import Problem, did_you_mean, quoted
-
-Keys = tuple[str | int, ...]
 
 NOT_KEYS = ("[key]", "[name]", "[keys]")  # steps that pydantic adds to a path
 EXPECTED = {
@@ -40,8 +38,7 @@ class ConfigTree:
     file: Path | None
 
     def problem(self, keys: Keys, what: str, mend: str = "") -> Problem:
-        dotted = "".join(f"[{key + 1}]" if isinstance(key, int) else f".{key}" for key in keys).lstrip(".")
-        return Problem(f"{self._place(keys)}: {dotted}", what, mend)
+        return Problem(f"{self._place(keys)}: {dotted(keys)}", what, mend)
 
     def explain(self, error: ValidationError, schema: type[BaseModel], under: Keys = ()) -> Iterator[Problem]:
         details = error.errors(include_url=False)

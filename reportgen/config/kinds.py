@@ -6,9 +6,10 @@ from typing import Any, Literal
 
 from pydantic import BaseModel
 
-from reportgen.config.explain import ConfigTree, Keys
+from reportgen.config.explain import ConfigTree
 from reportgen.config.policy import AMOUNT_METRICS, BINARY_METRICS, CLASS_METRICS, LGD_METRICS
 from reportgen.config.schema import Config
+from reportgen.config.tree import Keys
 from reportgen.errors import Problem, did_you_mean, quoted
 
 

@@ -6,7 +6,8 @@ from datetime import date
 from pathlib import Path
 from typing import Any
 
-from reportgen.config.review import TEXTS, Finding, Severities, read_stored
+from reportgen.config.review import TEXTS, Finding, Severities
+from reportgen.config.stored import read_results
 from reportgen.metrics.estimate import Estimate
 
 LONGEST_TITLE = 200
@@ -79,7 +80,7 @@ class Previous:
 
 def previous_report(folder: Path, scale: Severities) -> Previous:
     """A built folder's results. A report without a register still had its breached checks."""
-    found = read_stored(folder, "results.json", "schema_version", 1, "review.previous")
+    found = read_results(folder, "review.previous")
     results = found.content
     breached = (each for each in results["checks"] if each["status"] in ("amber", "red"))
     automatic = [{"check": each["id"], "severity": scale.default(each["status"] == "red")} for each in breached]

@@ -1,46 +1,16 @@
-"""The human part of a validation: the opinion, the findings, who signs, and the previous report."""
+"""The human part of a validation: the opinion, the findings, the overrides and who signs."""
 
-import hashlib
-import json
 import re
-from dataclasses import dataclass
 from datetime import date
-from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
 from reportgen.config.fields import ADDED, Folder, Name, OneOrMore, Phrase, Prose, Settings
-from reportgen.errors import ConfigError, Problem
 
 TEXTS = ("detail", "recommendation", "response")
 """The keys of a finding that take Markdown."""
 REFERENCE = re.compile(r"<(?:table|figure|section|value):[^<>]*>")
-
-
-@dataclass(frozen=True)
-class StoredFile:
-    """One JSON file of a built folder."""
-
-    report_id: str
-    sha256: str
-    content: Any
-
-
-def read_stored(folder: Path, name: str, version_key: str, version: int, key: str) -> StoredFile:
-    """Read one file of the built folder under the config's `key`. `version` is the newest format that is known."""
-    try:
-        manifest = json.loads((folder / "manifest.json").read_bytes())
-        data = (folder / name).read_bytes()
-        if (digest := hashlib.sha256(data).hexdigest()) != manifest["outputs"][name]["sha256"]:
-            raise ConfigError(Problem(key, f"{folder / name} has changed since it was built.", "Restore the folder."))
-        found = StoredFile(str(manifest["report_id"]), digest, json.loads(data))
-        if found.content[version_key] > version:
-            raise ConfigError(Problem(key, f"{folder} was built by a newer reportgen.", "Upgrade reportgen."))
-    except (OSError, ValueError, LookupError, TypeError):
-        mend = f"Name the folder that holds manifest.json and {name}."
-        raise ConfigError(Problem(key, f"{folder} is not a folder that reportgen built.", mend)) from None
-    return found
 
 
 def _written_as_a_date(value: Any) -> Any:

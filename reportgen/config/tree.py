@@ -42,6 +42,12 @@ class Scalar(str):
 
 
 Tree: TypeAlias = "dict[str, Tree] | list[Tree] | Scalar | None"
+Keys: TypeAlias = tuple[str | int, ...]
+
+
+def dotted(keys: Keys) -> str:
+    """A key as messages write it, with lists counted from 1."""
+    return "".join(f"[{key + 1}]" if isinstance(key, int) else f".{key}" for key in keys).lstrip(".")
 
 
 def place(file: Path | None, line: int = 0) -> str:

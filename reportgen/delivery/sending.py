@@ -14,14 +14,12 @@ from pydantic import Field
 from reportgen.bundle.folder import hold_lock, recover, replace_whole
 from reportgen.bundle.manifest import UNREADABLE, StoredModel
 from reportgen.config.email import Email
-from reportgen.config.review import read_stored
+from reportgen.config.stored import read_results
 from reportgen.delivery.message import VerifiedFolder, compose_message
 from reportgen.delivery.news import corrects_a_status, is_news
 from reportgen.delivery.smtp import MEGABYTE, RecipientState, SmtpRefusal, SmtpSender, SmtpServer, check_size
 from reportgen.errors import ConfigError, DeliveryError, OutputError, Problem
-from reportgen.render.report import SCHEMA_VERSION
 from reportgen.writers.email import EMAIL, PICTURE, EmailContent
-from reportgen.writers.registry import RESULTS
 
 RECORD = "delivery.json"
 VERSION = 1
@@ -85,8 +83,7 @@ class Recipients:
                 misinformed |= {key for key, each in read_states(folder).items() if each.state != "refused"}
             else:
                 standing = read_states(folder) | standing
-                results = read_stored(folder, RESULTS, "schema_version", SCHEMA_VERSION, "archive").content
-                is_restated = bool(results["restated"])
+                is_restated = bool(read_results(folder, "archive").content["restated"])
         return cls(standing, frozenset(misinformed))
 
     def due(self, email: Email, with_news: Collection[str]) -> list[str]:
@@ -121,9 +118,7 @@ def _last_sent(verified: VerifiedFolder, addresses: Sequence[str]) -> dict[str, 
     for other in sorted(others, key=lambda each: (each.parent.name, int(each.name[1:])), reverse=True):
         had = {key for key, each in read_states(other).items() if each.state == "accepted"} & (wanted - found.keys())
         if had and other.parent.name <= folder.parent.name:
-            found |= dict.fromkeys(
-                had, read_stored(other, RESULTS, "schema_version", SCHEMA_VERSION, "archive").content
-            )
+            found |= dict.fromkeys(had, read_results(other, "archive").content)
     return found
 
 

@@ -67,7 +67,8 @@ address, article, aside, blockquote, body, caption, dd, details, div, dl, dt, fi
 h4, h5, h6, header, hr, li, main, nav, ol, p, pre, section, summary, table, td, th, tr, ul { display: block }
 [hidden], head, script, style, template { display: none }
 """
-_ROLE, _MARK = "role", "mark"
+_ROLE = "role"
+_MARK = "mark"
 
 
 @dataclass(frozen=True)

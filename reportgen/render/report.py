@@ -28,9 +28,8 @@ from reportgen.render.tables import plain
 from reportgen.sections.base import BriefSection, Entry, OwnText, Section, slice_entries, under
 from reportgen.sections.diagnosis import diagnosis_entry
 from reportgen.sections.uplift import experiment_entries
-from reportgen.version import RULES_VERSION
+from reportgen.version import RULES_VERSION, SCHEMA_VERSION
 
-SCHEMA_VERSION = 1
 WARNING_KEYS = ("code", "reason", "dataset", "model")
 
 

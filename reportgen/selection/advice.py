@@ -9,13 +9,11 @@ from reportgen.analysis import baseline
 from reportgen.analysis.baseline import Baseline
 from reportgen.bundle import resolved
 from reportgen.bundle.levels import LEVELS
-from reportgen.config.review import read_stored
 from reportgen.config.schema import Economics
+from reportgen.config.stored import read_results, read_stored
 from reportgen.errors import ConfigError, Problem
 from reportgen.metrics.tally import Floats
-from reportgen.render.report import SCHEMA_VERSION
 from reportgen.tasks.registry import BINARY
-from reportgen.writers.registry import RESULTS
 
 KEY = "FOLDER"
 SIDES: tuple[Literal["left", "right"], ...] = ("left", "right")
@@ -61,7 +59,7 @@ class Advice:
 
     @classmethod
     def read(cls, folder: Path) -> Self:
-        results = read_stored(folder, RESULTS, "schema_version", SCHEMA_VERSION, KEY).content
+        results = read_results(folder, KEY).content
         if LEVELS in results:
             raise ConfigError(Problem(str(folder), "is the overview of a split.", "Name one level's folder in it."))
         settings = read_stored(folder, resolved.RESOLVED, "config_version", resolved.VERSION, KEY).content["config"]

@@ -12,12 +12,13 @@ from reportgen.bundle.levels import FAILED, LEVELS, ListedLevel
 from reportgen.bundle.manifest import MANIFEST, Signing, manifest_of, seal_pdf, sha256
 from reportgen.bundle.resolved import RESOLVED, resolve_config
 from reportgen.checks.check import Status
-from reportgen.config.review import read_stored
 from reportgen.config.schema import Config
+from reportgen.config.stored import read_results
 from reportgen.errors import ReportgenError
 from reportgen.render.document import Input
-from reportgen.render.report import SCHEMA_VERSION, as_json
+from reportgen.render.report import as_json
 from reportgen.split.levels import Level, Levels
+from reportgen.version import SCHEMA_VERSION
 from reportgen.worker import job
 from reportgen.writers import email
 from reportgen.writers.levels import LevelsPage
@@ -36,7 +37,7 @@ def line_of(level: Level, overview: Path, outcome: Path | ReportgenError) -> Lis
         problem = outcome.problems[0]
         reason = str(replace(problem, where=Path(problem.where).name))  # the overview travels, so it names no folder
         return ListedLevel(level=level.name, status=FAILED, headline=reason, has_recipients=has_recipients)
-    stored = read_stored(outcome, RESULTS, "schema_version", SCHEMA_VERSION, "split")
+    stored = read_results(outcome, "split")
     return ListedLevel(
         **{key: value for key, value in stored.content["split"].items() if key != "by"},
         status=stored.content["status"],

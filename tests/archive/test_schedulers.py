@@ -8,11 +8,11 @@ import pytest
 import yaml
 
 from reportgen import ConfigError, VerificationError, verify
-from reportgen.archive.schedule import SCHEDULERS, make_plan
+from reportgen.archive.schedule import SCHEDULERS, make_schedule
 
 
 def entry(desk, scheduler):
-    return SCHEDULERS[scheduler](make_plan([desk.config], None, [], 3, "18:30"))
+    return SCHEDULERS[scheduler](make_schedule([desk.config], None, [], 3, "18:30"))
 
 
 def test_the_cron_command_runs_with_no_environment(desk):
@@ -83,18 +83,18 @@ def test_every_variable_that_the_run_reads_is_named(desk, scheduler):
 
 def test_many_configs_fit_the_length_that_cron_allows(desk):
     configs = [desk.configure(f"model-{number}") for number in range(130)]
-    _, *variables, line = SCHEDULERS["cron"](make_plan(configs[:100], None, [], 3, "18:30")).splitlines()
+    _, *variables, line = SCHEDULERS["cron"](make_schedule(configs[:100], None, [], 3, "18:30")).splitlines()
     assert max(map(len, [*variables, line])) < 998
     shell = ["/bin/sh", "-c", "printf '%s\\n' " + line.split(" ", 5)[5]]
     done = subprocess.run(shell, env=dict(each.split("=", 1) for each in variables), capture_output=True, text=True)
     assert done.stdout.splitlines()[4:] == ["run", *map(str, configs[:100]), "--period", "previous", "--quiet"]
     with pytest.raises(ConfigError, match="longer than cron allows"):
-        SCHEDULERS["cron"](make_plan(configs, None, [], 3, "18:30"))
+        SCHEDULERS["cron"](make_schedule(configs, None, [], 3, "18:30"))
 
 
 def test_committing_blind_copies_is_warned_of(desk):
     desk.configure(email={"from": "a@example.com", "to": "b@example.com", "bcc": "c@example.com"})
-    assert make_plan([desk.config], None, [], 3, "18:30").warnings_for("cron") == ()
+    assert make_schedule([desk.config], None, [], 3, "18:30").warnings_for("cron") == ()
     done = desk.command("schedule", desk.config, "--for", "github", cwd=desk.folder)
     assert "warning: email.bcc: the workflow commits the archive" in done.stderr
 
