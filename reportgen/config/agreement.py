@@ -407,6 +407,8 @@ def _renames_are_sound(source: ConfigTree, keys: tuple[str, ...]) -> Iterator[Pr
     named = _named_columns(source.tree)
     if not isinstance(renames, dict):
         return
+    features = (_column_at(each) for each in entries_under(source.tree, "features"))
+    known = named | {_folded(name): name for name in features if isinstance(name, str)}
     here = {_folded(old): _folded(new) for old, new in renames.items()}
     outcome = _folded(_column_at(source.tree, "outcome"))
     # A joined file's score may be called what another model's is in the dataset, but never what its outcome is.
@@ -415,8 +417,8 @@ def _renames_are_sound(source: ConfigTree, keys: tuple[str, ...]) -> Iterator[Pr
     joined = {_folded(_column_at(source.tree, *role)) for role in roles}
     for old, new in renames.items():
         name = _folded(old)
-        if name not in named:
-            mend = f"{unknown(old, list(named.values()), 'columns')} Write the config's name, then the file's."
+        if name not in known:
+            mend = f"{unknown(old, list(known.values()), 'columns')} Write the config's name, then the file's."
             yield source.problem((*keys, "columns", old), "is not a column that the config names.", mend)
         elif any(here.get(other, other) == here[name] for other in rivals if other not in (name, *joined)):
             what = f"names {quoted(new)}, which is already read as another column."

@@ -109,3 +109,10 @@ def test_the_parts_add_up_with_weights_and_levels_that_come_and_go():
     change = np.average(NOW.y, weights=NOW.w) - np.average(BEFORE.y, weights=BEFORE.w)
     assert found["mix"]["value"] + found["unexplained"]["value"] == approx(change)
     assert sum(sum(each["contribution"].values()) for each in found["segments"]) == approx(change)
+
+
+def test_a_feature_may_have_another_name_in_one_dataset():
+    datasets = {"before": {}, "now": {"columns": {"x": "renamed"}}}
+    frames = {"before": BEFORE, "now": monthly(NOW).rename(columns={"x": "renamed"})}
+    results = reportgen.evaluate(CONFIG | MONITORING | WATCHED | {"datasets": datasets}, frames)
+    assert latest(results)["features"]["x"]["value"] == approx(by_hand("x", None))
