@@ -3,16 +3,12 @@
 from collections.abc import Mapping
 from typing import Any
 
+from reportgen.checks.registry import CHECKS
 from reportgen.config.email import Email
 
 BREACHES = ("amber", "red")
-KINDS = {
-    "gini_fall": "ranking",
-    "calibration_slope": "calibration_level",
-    "grade_backtest": "calibration_level",
-    "segments": "calibration_level",
-    "feature_psi": "score_psi",
-}
+COUNTS_AS = {name: "calibration_level" for name, check in CHECKS.items() if check.is_calibration}
+COUNTS_AS |= {"gini_fall": "ranking", "segments": "calibration_level", "feature_psi": "score_psi"}
 """Checks that count as another. One lasting fault takes them in and out of breach by chance, which is no news."""
 
 
@@ -35,4 +31,4 @@ def is_news(results: Mapping[str, Any], last: Mapping[str, Any] | None, email: E
 def _standing(results: Mapping[str, Any]) -> tuple[str, set[str]]:
     """The status, and the kinds of breach that count towards it."""
     counted = (each for each in results["checks"] if each["status"] in BREACHES and not each.get("waived"))
-    return results["status"], {KINDS.get(each["id"], each["id"]) for each in counted}
+    return results["status"], {COUNTS_AS.get(each["id"], each["id"]) for each in counted}
