@@ -151,7 +151,7 @@ class ModelArchive:
 
 
 def basis_of(config: Config) -> str:
-    """A hash of what makes figures comparable: the champion, outcome, weights and filter."""
+    """A hash of what makes figures comparable: the champion, outcome, weights, filter and control group."""
     given = redact_config(config)["config"]
     meaning = {key: given[key] for key in ("report", "champion", "outcome", "weight", "count")}
     meaning |= {"model": given["models"][config.champion], "frequency": config.period and config.period.frequency}
@@ -159,6 +159,7 @@ def basis_of(config: Config) -> str:
     meaning["outcome"].pop("date", None)
     meaning |= {key: given["datasets"][config.assessed].get(key) for key in ("where", "true_event_rate")}
     meaning |= {"exposure": config.exposure} if kind_for(config).exposure == "units" else {}
+    meaning |= {"treatment": given["treatment"], "arm": config.judged_arm} if config.treatment else {}
     return sha256(as_json(meaning))[:16]
 
 

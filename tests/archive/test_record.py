@@ -114,3 +114,15 @@ def test_each_version_keeps_its_baseline_while_files_come_and_go(desk, given):
     assert list(row(last, "score_psi").values()) == ["green"] * 4 + ["not_assessed"] + ["green"] * 5
     assert last.periods["2026-04"]["mature"] and row(last, "ranking")["04"] == "green"
     assert verify(last.folder, recompute=True).recomputed
+
+
+@pytest.mark.parametrize("before", [None, {"column": "region", "treated": "S"}])
+def test_another_control_group_is_a_change_of_settings_and_not_of_the_data(desk, before):
+    desk.configure(treatment=before)
+    desk.run("2026-03")
+    desk.configure(treatment={"column": "region", "treated": "N"})
+
+    entry = desk.run("2026-04").revision.entry
+
+    assert [change.kind for change in entry.history.changes] == ["model"]
+    assert not entry.restated
