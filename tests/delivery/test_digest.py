@@ -3,7 +3,7 @@
 import pytest
 from typer.testing import CliRunner
 
-from reportgen.archive.schedule import cron, make_plan
+from reportgen.archive.schedule import cron, make_schedule
 from reportgen.cli.app import app
 from tests.archive.conftest import Desk
 
@@ -87,4 +87,4 @@ def test_yearly_periods_are_run_and_scheduled(desk):
     desk.configure(period={"column": "month", "frequency": "yearly"}, baseline={"from": 2023, "to": 2023})
     result = desk.run(formats=("html",))
     assert (result.period, list(result.revision.periods)) == ("2025", ["2023", "2024", "2025"])
-    assert "0 6 5 1 * " in cron(make_plan([desk.config], None, [], None, "06:00"))
+    assert "0 6 5 1 * " in cron(make_schedule([desk.config], None, [], None, "06:00"))
