@@ -42,6 +42,7 @@ PROBABILITY_METRICS = (
 )
 METRICS = RANKING_METRICS + PROBABILITY_METRICS
 OUTCOME_METRICS = ("event_rate", "auc", "gini", "ks", "top_decile_lift", "brier", "oe_ratio", "calibration_slope")
+COMPARED_METRICS = ("event_rate", "auc", "gini", "ks", "brier", "oe_ratio", "calibration_slope")
 RARE = 0.1  # below this event rate, accuracy and ROC mislead
 LEAST_MEAN_WEIGHT = 0.1  # below which weights are taken for shares
 
@@ -80,6 +81,8 @@ class Performance:
     """Those that need outcomes and are kept for each period."""
     level_metrics: ClassVar[tuple[str, ...]] = ("event_rate", "auc", "gini", "brier", "mean_predicted", "oe_ratio")
     """Those that are kept for each segment level."""
+    compared_metrics: ClassVar[tuple[str, ...]] = COMPARED_METRICS
+    """Those that are set beside the previous report's."""
     is_noisy: ClassVar[bool] = False
     """Whether a few rows can swing a period's figures, so that a fault, like the ranking, may show only over a year."""
     levels_must_rank: ClassVar[bool] = True

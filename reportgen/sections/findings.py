@@ -15,7 +15,6 @@ from reportgen.errors import ConfigError, Problem, did_you_mean, quoted
 from reportgen.metrics.estimate import Estimate
 from reportgen.sections.base import EVERY_KIND, Entry, NoOptions, OwnText, Section
 
-COMPARED = ("event_rate", "mean_actual", "auc", "gini", "ks", "brier", "rmse", "oe_ratio", "calibration_slope")
 Fate = Literal["recurs", "cleared", "unconfirmed", "listed", "closed_earlier"]
 KEPT_ON_REOPENING = {"id", "title", "check", "detail", "owner"}
 
@@ -280,8 +279,7 @@ class Findings(Section[NoOptions]):
         if self.previous is None or study.period or study.config.is_uplift:
             return {}
         then = self.previous.figures
-        names = tuple(name for name in COMPARED if name in study.focus.all_metrics)
-        now = {"rows": Estimate(study.focus.rows)} | study.focus.metrics(names)
+        now = {"rows": Estimate(study.focus.rows)} | study.focus.metrics(study.focus.compared_metrics)
         now |= {"psi": study.drift.estimate} if study.drift else {}
         pairs = {name: (then[name], each) for name, each in now.items() if name in then}
         return {name: pair for name, pair in pairs.items() if all(each.value is not None for each in pair)}

@@ -103,6 +103,7 @@ class AmountPerformance(Performance):
     )  # fmt: skip
     period_metrics = ("mean_actual", "gini", "oe_ratio", "calibration_slope", "mae", "rmse")
     level_metrics = ("mean_actual", "mean_predicted", "gini", "oe_ratio")
+    compared_metrics = ("mean_actual", "gini", "rmse", "oe_ratio", "calibration_slope")
     is_noisy = True
     levels_must_rank = False
 

@@ -118,6 +118,7 @@ class ClassPerformance(Performance):
         "top_label_ece", "gini", "oe_ratio", "mean_predicted",
     )  # fmt: skip
     period_metrics = ("accuracy", "majority_accuracy", "balanced_accuracy", "macro_f1", "gini", "oe_ratio", "brier")
+    compared_metrics = ("accuracy", "gini", "brier", "oe_ratio")
     level_metrics = ("accuracy", "majority_accuracy", "mcc", "gini", "mean_predicted", "oe_ratio")
 
     @property

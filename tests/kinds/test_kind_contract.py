@@ -119,6 +119,22 @@ def test_monitoring_copes_with_it_as_the_baseline_and_as_the_latest_month(kind, 
     assert_copes(settings | more, {"before": cases[case], "now": live}, None)
 
 
+@pytest.mark.parametrize(
+    ("kind", "happened", "is_percent"),
+    [("amount", "mean_actual", False), ("lgd", "mean_actual", True), ("class", "accuracy", True)],
+)
+def test_the_comparison_with_the_previous_report_starts_with_what_happened(kind, happened, is_percent, tmp_path):
+    settings, cases = KINDS[kind]
+    frames = {"now": cases["usual"]}
+    settings = settings | {"sections": ["findings"]}
+    before, _ = run_stages(read_config(settings, frames), frames, folder=tmp_path / "before")
+    report = assert_copes(settings | {"review": {"previous": str(tmp_path / "before")}}, frames, None)
+    table = next(each for each in report.document.tables if each.id == "previous_figures")
+    _, then, now = table.rows[1].cells
+    assert then.value == now.value == getattr(before.study.focus, happened).value
+    assert ("%" in str(now)) == is_percent
+
+
 @pytest.mark.parametrize(("kind", "case"), CASES)
 def test_the_words_of_an_email_cope(kind, case):
     settings, cases = KINDS[kind]
