@@ -64,7 +64,7 @@ class Trace:
 
 
 @dataclass(frozen=True, eq=False)
-class Treatment:
+class Parity:
     """One model's groups at one cut-off, and how they compare."""
 
     grouping: Grouping
@@ -192,7 +192,7 @@ class Treatment:
         ratios = favoured.min(axis=0)[is_kept] / favoured.max(axis=0)[is_kept]
         return Trace(fairness.shares_flagged(self.whole.scores, cutoffs[is_kept], is_higher), ratios)
 
-    def for_challenger(self, cohort: Cohort) -> "Treatment | None":
+    def for_challenger(self, cohort: Cohort) -> "Parity | None":
         """The same for another model: at its own cut-off in use, or else at the one that flags as many rows."""
         scores = cohort.whole.counts.population
         if not (len(scores) and self.groups):

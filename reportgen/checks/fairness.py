@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from reportgen.analysis.fairness import Group, Treatment
+from reportgen.analysis.fairness import Group, Parity
 from reportgen.analysis.timeline import Assessment
 from reportgen.checks.check import Check, Status
 from reportgen.config.policy import Ceiling, Floor
@@ -16,7 +16,7 @@ from reportgen.metrics.fairness import equal_rates_p
 class GroupTest:
     """One group's impact ratio, or the size of its opportunity gap, held against its limits."""
 
-    treatment: Treatment
+    parity: Parity
     group: Group
     other: Group
     """The most favoured group for a ratio, and the reference for a gap."""
@@ -28,7 +28,7 @@ class GroupTest:
 
     @property
     def name(self) -> str:
-        return f"{self.treatment.grouping.name}={self.group.name}"
+        return f"{self.parity.grouping.name}={self.group.name}"
 
     @property
     def departure(self) -> float:
@@ -37,7 +37,7 @@ class GroupTest:
 
     @property
     def levels(self) -> set[tuple[str, str]]:
-        return set(self.treatment.grouping.levels_of(self.group.name))
+        return set(self.parity.grouping.levels_of(self.group.name))
 
     def covers(self, other: "GroupTest") -> bool:
         """Whether it finds the same of a broader group, of which the other's is a part."""
@@ -46,9 +46,9 @@ class GroupTest:
 
 @dataclass(frozen=True)
 class Disparities:
-    """The champion's treatment of each grouping, and every test, worst first."""
+    """The champion's parity of each grouping, and every test, worst first."""
 
-    treatments: tuple[Treatment, ...]
+    parities: tuple[Parity, ...]
     tests: tuple[GroupTest, ...]
 
     @property
@@ -72,22 +72,22 @@ class Disparities:
         return [next((each for each in self.breaches if each.covers(test)), test) for test in worst.values()]
 
     @property
-    def untested(self) -> list[Treatment]:
+    def untested(self) -> list[Parity]:
         """The groupings that lack a test of either measure."""
-        return [each for each in self.treatments if len({test.measure for test in self.within(each).tests}) < 2]
+        return [each for each in self.parities if len({test.measure for test in self.within(each).tests}) < 2]
 
     @property
     def too_small(self) -> int:
-        return sum(len(each.too_small) for each in self.treatments)
+        return sum(len(each.too_small) for each in self.parities)
 
     @property
-    def unlimited(self) -> Treatment | None:
+    def unlimited(self) -> Parity | None:
         """The grouping whose other error rate, which has no limit, differs by more than an opportunity may."""
-        widest = max(self.treatments, key=lambda each: each.other_spread.value or 0.0)
+        widest = max(self.parities, key=lambda each: each.other_spread.value or 0.0)
         return widest if widest.policy.fairness.opportunity_gap.breached(widest.other_spread.value or 0.0) else None
 
-    def within(self, treatment: Treatment) -> "Disparities":
-        return Disparities((treatment,), tuple(test for test in self.tests if test.treatment is treatment))
+    def within(self, parity: Parity) -> "Disparities":
+        return Disparities((parity,), tuple(test for test in self.tests if test.parity is parity))
 
     def status_of(self, group: Group, measure: str | None = None) -> Status | None:
         """The worst of the group's tests. None for one that is only compared with."""
@@ -100,16 +100,16 @@ def fairness(assessment: Assessment) -> Check:
     """About the worst group. A gap outside its limit is never green, even where it may be chance."""
     config = assessment.config
     whole = assessment.focus
-    treatments = []
+    parities = []
     for grouping in config.fairness:
         cutoff = whole.cutoff if grouping.cutoff is None else grouping.cutoff
         assert cutoff is not None
-        treatments.append(Treatment(grouping, assessment.cohort, cutoff, config.policy))
-    tests = [] if whole.is_waiting else [test for each in treatments for test in _tests(each)]
+        parities.append(Parity(grouping, assessment.cohort, cutoff, config.policy))
+    tests = [] if whole.is_waiting else [test for each in parities for test in _tests(each)]
     adjusted = holm([test.p for test in tests])
     tests = [_judged(test, p, config.significance) for test, p in zip(tests, adjusted, strict=True)]
     tests.sort(key=lambda test: (test.status.rank, test.measure, -test.departure))
-    found = Disparities(tuple(treatments), tuple(tests))
+    found = Disparities(tuple(parities), tuple(tests))
     nothing = Estimate.undefined(Undefined.AWAITING_OUTCOMES if whole.is_waiting else Undefined.NOTHING_ASSESSED)
     limits = config.policy.fairness.impact_ratio
     check = Check("fairness", Status.NOT_ASSESSED, str(nothing.reason), whole.dataset, whole.model, nothing, limits)
@@ -124,21 +124,21 @@ def fairness(assessment: Assessment) -> Check:
     return replace(check, status=worst.status, code=codes.get(worst.status, worst.measure))
 
 
-def _tests(treatment: Treatment) -> Iterator[GroupTest]:
-    limits = treatment.policy.fairness
-    highest = treatment.highest
-    reference = treatment.reference
-    for group in treatment.assessed:
-        ratio = treatment.impact_ratio(group)
+def _tests(parity: Parity) -> Iterator[GroupTest]:
+    limits = parity.policy.fairness
+    highest = parity.highest
+    reference = parity.reference
+    for group in parity.assessed:
+        ratio = parity.impact_ratio(group)
         if highest and group is not highest and ratio.value is not None:
             # The highest was picked from the data, so the p-values of k - 1 tests allow for all k(k - 1)/2 pairs.
-            p = min(equal_rates_p(group.selection, highest.selection) * len(treatment.assessed) / 2, 1.0)
-            yield GroupTest(treatment, group, highest, "impact_ratio", ratio, limits.impact_ratio, p)
-        if reference and group is not reference and all(map(treatment.has_opportunity, (group, reference))):
-            gap = treatment.opportunity_gap(group)
+            p = min(equal_rates_p(group.selection, highest.selection) * len(parity.assessed) / 2, 1.0)
+            yield GroupTest(parity, group, highest, "impact_ratio", ratio, limits.impact_ratio, p)
+        if reference and group is not reference and all(map(parity.has_opportunity, (group, reference))):
+            gap = parity.opportunity_gap(group)
             size = gap.rescaled(-1) if (gap.value or 0.0) < 0 else gap
             p = equal_rates_p(group.opportunity, reference.opportunity)
-            yield GroupTest(treatment, group, reference, "opportunity_gap", size, limits.opportunity_gap, p)
+            yield GroupTest(parity, group, reference, "opportunity_gap", size, limits.opportunity_gap, p)
 
 
 def _judged(test: GroupTest, p: float, significance: float) -> GroupTest:
