@@ -15,6 +15,7 @@ from reportgen.bundle.folder import check_target, write_folder
 from reportgen.bundle.manifest import MANIFEST
 from reportgen.bundle.resolved import RESOLVED, resolve_config
 from reportgen.checks.verdict import assess
+from reportgen.checks.warnings import DOUBTFUL_SETTING, StudyWarning
 from reportgen.config.explain import unknown
 from reportgen.config.load import ConfigSource, load_config
 from reportgen.config.schema import Config
@@ -22,7 +23,7 @@ from reportgen.diagnosis.finding import diagnose
 from reportgen.errors import ConfigError, Problem, quoted
 from reportgen.render.catalogues import find_untranslated
 from reportgen.render.report import Report, as_json
-from reportgen.render.templates import blaming_overrides
+from reportgen.render.templates import blaming_overrides, find_hidden_overrides
 from reportgen.sections.registry import check_sections, chosen_sections, section_options
 from reportgen.writers.email import write_email
 from reportgen.writers.pdf import weasyprint
@@ -120,7 +121,7 @@ def run_stages(
     with blaming_overrides(study.config.brand.templates):
         progress("metrics")
         verdict = assess(study)
-        verdict = replace(verdict, warnings=verdict.warnings + find_untranslated(study.config))
+        verdict = replace(verdict, warnings=verdict.warnings + _template_warnings(study))
         verdict = replace(verdict, diagnosis=diagnose(study, verdict))
         assessed = Report(study, verdict, chosen_sections(study, verdict), collect_build_info(study))
         report = amend(assessed) if amend else assessed
@@ -132,6 +133,12 @@ def run_stages(
         progress("archive")
         write_folder(folder, files)
     return report, files
+
+
+def _template_warnings(study: Study) -> tuple[StudyWarning, ...]:
+    folder = study.config.brand.templates
+    hidden = find_hidden_overrides(folder, study.task.templates) if folder else ()
+    return (*find_untranslated(study.config), *(StudyWarning(DOUBTFUL_SETTING, str(each)) for each in hidden))
 
 
 def read_config(config: ConfigSource, datasets: Frames = None) -> Config:

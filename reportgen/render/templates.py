@@ -2,7 +2,7 @@
 
 import re
 import traceback
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
@@ -19,6 +19,7 @@ from reportgen.version import __version__
 
 TEMPLATES = Path(__file__).parent.parent / "templates"
 SUFFIXES = (".html", ".css", ".txt")
+_DEFINED = re.compile(r"{%[-+]?\s*(?:block|macro)\s+(\w+)")
 
 
 def render_built_in(name: str, **values: object) -> str:
@@ -56,9 +57,38 @@ def _idle_blocks(path: Path, name: str) -> Iterator[Problem]:
 
 
 def _blocks_of(name: str) -> list[str]:
-    text = (TEMPLATES / name).read_text("utf-8")
+    text = (TEMPLATES / name.removeprefix("shared/")).read_text("utf-8")
     inherited = [block for parent in re.findall(r'{% extends "(.+?)"', text) for block in _blocks_of(parent)]
     return list(dict.fromkeys(re.findall(r"{% block (\w+)", text) + inherited))
+
+
+def find_hidden_overrides(folder: Path, kinds: Sequence[str]) -> Iterator[Problem]:
+    """The user's templates, or their blocks and macros, in whose place a kind of outcome has its own."""
+    for path in sorted(folder.glob("**/*.html")):
+        name = path.relative_to(folder).as_posix()
+        ours = [own for kind in kinds if (TEMPLATES / (own := f"kinds/{kind}/{name}")).is_file()]
+        if not ours or any((folder / own).is_file() for own in ours):
+            continue
+        texts = list(_lineage(ours[0]))
+        what = "is not used"
+        if any(f'"shared/{name}"' in text for text in texts):
+            replaced = {each for text in texts for each in _DEFINED.findall(text)}
+            hidden = [each for each in _DEFINED.findall(path.read_text("utf-8-sig")) if each in replaced]
+            if not hidden:
+                continue
+            what = f"is used without its {', '.join(map(quoted, hidden))}"
+        mend = f'Override that too; {{% extends "default/{ours[0]}" %}} alone keeps it as it is.'
+        if not name.startswith("sections/"):
+            mend = "Override that too."
+        yield Problem(f"brand.templates, {name}", f"{what}, since this kind of outcome has {ours[0]}.", mend)
+
+
+def _lineage(name: str) -> Iterator[str]:
+    """The text of a kind's template, and of those under kinds/ that it builds on."""
+    text = (TEMPLATES / name).read_text("utf-8")
+    yield text
+    for parent in re.findall(r'{% (?:extends|import) "(kinds/.+?)"', text):
+        yield from _lineage(parent)
 
 
 class Override(jinja2.Template):
