@@ -134,7 +134,8 @@ class Config(Settings):
     champion: Name
     """The model that the verdict is about. Default: the first."""
     use: Literal["probability", "ranking"]
-    """With `ranking`, calibration is shown but does not set the status. Default: by the champion's `kind`."""
+    """With `ranking`, calibration is shown but sets no status; with `probability`, the predicted values count too,
+    be they probabilities or amounts. Default: by the champion's `kind`."""
     weight: Name | None = None
     """A column of sampling weights."""
     count: Name | None = None

@@ -44,6 +44,10 @@ class AmountDeciles(AmountSection[BandOptions]):
     def belongs(self) -> bool:
         return not self.focus.is_waiting
 
+    def shows(self, check: str) -> bool:
+        """A monitoring report has no other section on the spread of the predictions."""
+        return check == "calibration_slope" and bool(self.study.period)
+
     @property
     def bands(self) -> tuple[AmountBand, ...]:
         return self.focus.amount_bands(self.options.bands)

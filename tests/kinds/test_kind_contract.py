@@ -1,12 +1,16 @@
 """What every section of every further kind of outcome owes its reader, whatever the data."""
 
+import json
 import re
 import warnings
 
 import numpy as np
 import pandas as pd
 import pytest
+from markupsafe import Markup
+from typer.testing import CliRunner
 
+from reportgen.cli import app
 from reportgen.pipeline import read_config, run_stages
 from reportgen.render.catalogues import extract_messages
 from reportgen.render.environment import environment
@@ -68,8 +72,9 @@ KINDS = {
 }
 """For each kind, its settings and its hard cases, which have the columns level and w, and one called usual."""
 CASES = [(kind, case) for kind, (_, cases) in KINDS.items() for case in cases]
-OF_EVENTS = r"probabilit|\bAUC\b|event rate|outcome rate|Brier"
-OF_TWO_CLASSES = r"\bGini\b|\bKS\b|\bevents?\b|prediction rate|\branking\b|\bto rank\b"
+OF_A_BINARY_MODEL = r"(?<!Brier )\bscor(?:e|es|ed)\b|\bevents?\b|(?<!customary )\bdefault|leakage|\bKS\b|\bPDs?\b"
+OF_EVENTS = rf"{OF_A_BINARY_MODEL}|probabilit|\bAUC\b|outcome rate|value rate|Brier"
+OF_TWO_CLASSES = rf"{OF_A_BINARY_MODEL}|\bGini\b|prediction rate|\branking\b|\bto rank\b"
 EMAIL = {"from": "a@example.com", "to": "b@example.com"}
 ONLY_IN_MONITORING = {"status", "trends", "drift"}
 
@@ -151,6 +156,54 @@ def test_each_report_has_an_email(kind, report):
     more = {"report": report, "period": "month", "email": EMAIL}
     files = write_email(assert_copes(settings | more, {"now": cases["usual"].assign(month="2026-01")}, None))
     assert foreign_words(settings, files["email.json"].decode()) == []
+
+
+def months_of(usual, spoil):
+    live = [
+        usual.sample(frac=1, replace=True, random_state=month).assign(month=f"2026-0{month}") for month in (1, 2, 3)
+    ]
+    return pd.concat([*live[:2], spoil(live[2], live[1])])
+
+
+def without_predictions(frame, rows):
+    predictions = [name for name in frame if name == "p" or name.startswith("p_")]
+    return frame.assign(**{name: frame[name].mask(np.arange(len(frame)) < rows) for name in predictions})
+
+
+FAULTS_OF_A_FEED = {
+    "delivered again": lambda last, before: before.assign(month="2026-03"),
+    "few rows": lambda last, before: last[:30],
+    "half without a prediction": lambda last, before: without_predictions(last, len(last) // 2),
+    "none with a prediction": lambda last, before: without_predictions(last, len(last)),
+    "outcomes long overdue": lambda last, before: last.assign(y=None, month="2026-09"),
+}
+
+
+@pytest.mark.parametrize("fault", FAULTS_OF_A_FEED)
+@pytest.mark.parametrize("kind", KINDS)
+def test_a_fault_in_the_feed_is_told_in_the_kinds_own_words(kind, fault):
+    settings, cases = KINDS[kind]
+    more = {"report": "monitoring", "period": "month", "baseline": {"from": "2026-01", "to": "2026-01"}, "email": EMAIL}
+    report = assert_copes(settings | more, {"now": months_of(cases["usual"], FAULTS_OF_A_FEED[fault])}, None)
+    assert report.verdict.status != "green"
+    assert foreign_words(settings, write_email(report)["email.json"].decode()) == []
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_an_archive_and_its_overview_use_the_kinds_own_words(kind, tmp_path):
+    settings, cases = KINDS[kind]
+    months_of(cases["usual"], FAULTS_OF_A_FEED["few rows"]).to_csv(tmp_path / "rows.csv", index=False)
+    more = {"report": "monitoring", "period": "month", "datasets": {"now": "rows.csv"}, "output": "out"}
+    configs = [tmp_path / f"{name}.yaml" for name in ("first", "second")]
+    for config in configs:
+        config.write_text(json.dumps(settings | more))
+    assert CliRunner().invoke(app, ["run", *map(str, configs), "--format", "html"]).exit_code == 0
+    pages = list((tmp_path / "out").glob("**/*.html"))
+    assert {page.name for page in pages} == {"report.html", "overview.html"}
+    for page in pages:
+        body = re.sub(r"(?s)<(style|script).*?</\1>", "", page.read_text("utf-8"))
+        shown = [plain(Markup(body.replace("><", "> <"))), *re.findall(r' alt="(.*?)"', body)]
+        assert foreign_words(settings, " | ".join(shown)) == []
 
 
 @pytest.mark.parametrize("model", ["label", {"column": "sure", "predicted": "label"}], ids=["alone", "with confidence"])

@@ -1,5 +1,7 @@
 """What the other kinds' pages say of pooled periods and of a policy's limits, and how a user's templates reach them."""
 
+import re
+
 import pandas as pd
 import pytest
 
@@ -7,7 +9,7 @@ from reportgen import ConfigError
 from reportgen.pipeline import read_config, run_stages
 from reportgen.render.tables import plain
 from tests.support.amounts import AMOUNT, LGD, WITH_RIVAL, claims, losses
-from tests.support.classes import CLASS, WITH_RIVALS, tickets
+from tests.support.classes import CLASS, LABEL_ONLY, WITH_RIVALS, tickets
 
 CLAIMS = claims(1, 1500)
 TICKETS = tickets(1, 600)
@@ -69,5 +71,24 @@ def test_a_monitored_comparison_names_every_period_that_it_pools(settings, frame
     late = {"outcome": settings["outcome"] | {"horizon_months": 1}, "as_of": "2026-05-15"}
     report = report_of(settings | late | {"report": "monitoring", "period": "month"}, months, "2026-02")
     assert report.document.part("comparison").section.duels[0].rows == 3 * len(frame)
-    said = "This is not Feb 2026 alone: it pools all rows that both models scored, out of the outcomes from Jan 2026 to"
+    said = "This is not Feb 2026 alone: it pools all rows that both models cover, out of the outcomes from Jan 2026 to"
     assert f"{said} Mar 2026." in text_of(report, "comparison")
+
+
+def test_a_limit_on_a_share_is_printed_as_one():
+    frame = pd.DataFrame(
+        [("low", "low")] * 300 + [("mid", "mid")] * 290 + [("mid", "low")] * 410, columns=["y", "label"]
+    )
+    report = report_of(LABEL_ONLY | {"policy": {"metrics": {"accuracy": {"floor": 0.7}}}}, frame)
+    assert re.search(r"Accuracy is 59.0% .*, below the policy’s floor of 70%", text_of(report, "summary"))
+
+
+def test_a_monitored_decile_summary_names_its_period():
+    months = pd.concat([CLAIMS.assign(month="2026-01"), claims(2, 1500).assign(month="2026-02")])
+    report = report_of(AMOUNT | {"report": "monitoring", "period": "month"}, months)
+    assert "Feb 2026: The actual mean is" in text_of(report, "deciles")
+
+
+def test_a_monitored_back_test_has_its_method():
+    report = report_of(LGD | {"report": "monitoring", "period": "month"}, losses(1, 400).assign(month="2026-01"))
+    assert "The ECB’s tests" in text_of(report, "methods")
