@@ -83,7 +83,7 @@ class MixUp:
     """Their share of the actual class."""
     of_errors: float
     cost: float
-    """Their share of all mistakes, each of which counts by its distance if the classes are ordered."""
+    """Their share of the cost of all mistakes."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -186,10 +186,19 @@ class ClassMatrix:
         found = percentile_interval(value, replicates, floor, 1.0)
         return found if (found.se or 0.0) > 1e-12 else Estimate(value)
 
-    def mix_ups(self, is_ordered: bool, most: int) -> list[MixUp]:
-        """The costliest first."""
+    def mean_cost(self, each: Floats) -> float:
+        """The cost of a row, on average, given what one row costs in each cell."""
+        return float((self.weights * each).sum() / self.weights.sum())
+
+    def cheapest_answer(self, each: Floats) -> tuple[int, float]:
+        """The class that would cost least to predict for every row, and its mean cost."""
+        costs = self.weights.sum(axis=1) @ each / self.weights.sum()
+        return int(costs.argmin()), float(costs.min())
+
+    def mix_ups(self, each: Floats, most: int) -> list[MixUp]:
+        """The costliest first, given what one row costs in each cell. Those that cost nothing are left out."""
         errors = self.weights * (self.distances > 0)
-        costs = errors * self.distances if is_ordered else errors
+        costs = errors * each
         worst = np.argsort(-costs.ravel(), kind="stable")[: min(most, np.count_nonzero(costs))]
         cells = (divmod(int(cell), self.size) for cell in worst)
         return [

@@ -22,6 +22,7 @@ from reportgen.render.labels import Labels, RawNames, as_dataset, as_model
 from reportgen.render.tables import Table, fit, plain
 from reportgen.render.templates import TEMPLATE_CACHE, TEMPLATES, Override, check_overrides
 from reportgen.render.words import complete_words
+from reportgen.sections.classes import mix_up_costs
 from reportgen.sections.registry import load_plugins
 from reportgen.sections.stability import bins_within, worst_drift
 from reportgen.sections.trends import archived_values, limit_lines, waiting_spans
@@ -98,6 +99,7 @@ def environment(
         env.filters["the_model"] = lambda name: as_model(label(name))
     env.tests["translated"] = lambda message: is_english or message in catalogue.texts
     env.filters |= {"figure_of": figure_of, "drawn_bins": bins_within, "worst_drift": worst_drift}
+    env.filters["mix_up_costs"] = mix_up_costs
     significant = env.filters["sig"]
     env.filters["quoted"] = quoted
     env.filters["amount"] = (

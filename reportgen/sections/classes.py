@@ -7,14 +7,16 @@ from typing import Literal, TypeVar
 
 import numpy as np
 
+from reportgen.config.costs import ConfusionOptions
 from reportgen.config.fields import Settings
+from reportgen.config.schema import Config
 from reportgen.metrics.bands import Band
 from reportgen.metrics.class_counts import ClassPairCounts, mean_of
 from reportgen.metrics.class_matrix import MixUp
 from reportgen.metrics.estimate import Estimate, Undefined, rate
 from reportgen.metrics.gains import stop_near
 from reportgen.metrics.influence import Linearised
-from reportgen.metrics.tally import run_starts
+from reportgen.metrics.tally import Floats, run_starts
 from reportgen.sections.base import BriefOptions, DepthOptions, Entry, NoOptions, PlainBrief, Section, under
 from reportgen.sources.counts import PairSums
 from reportgen.tasks.classes import ClassPerformance, OneClass
@@ -51,10 +53,6 @@ class ClassSection(Section[OptionsT]):
         """Whether the champion gives one for each class."""
         return bool(self.study.config.models[self.study.config.champion].columns)
 
-    @cached_property
-    def mix_ups(self) -> list[MixUp]:
-        return self.focus.matrix.mix_ups(self.focus.is_ordered, MOST_MIX_UPS)
-
     @property
     def large_classes(self) -> list[OneClass]:
         """Those with enough rows to be assessed."""
@@ -76,10 +74,48 @@ class ClassSection(Section[OptionsT]):
         return [each for each in self.focus.classes if each.rows and each.precision.value is None]
 
 
-class ConfusionSection(ClassSection[NoOptions]):
+def mix_up_costs(config: Config) -> Floats:
+    """What one row costs in each cell of the confusion matrix, wherever the report shows it."""
+    places = np.arange(len(config.outcome.classes), dtype=np.float64)
+    distances = np.abs(places[:, None] - places)
+    costs: Floats = distances if config.outcome.ordered else np.minimum(distances, 1.0)
+    for choice in config.sections or ():
+        for line in choice.options.costs if isinstance(choice.options, ConfusionOptions) else ():
+            for cell in line.cells(config.outcome.classes):
+                costs[cell] = line.cost
+    return costs
+
+
+@dataclass(frozen=True)
+class MeanCost:
+    """What the mistakes cost for a row, on average: the model's, and those of always predicting the cheapest class."""
+
+    model: float
+    without_model: float
+    cheapest_class: int
+
+
+class ConfusionSection(ClassSection[ConfusionOptions]):
     name = "confusion"
+    Options = ConfusionOptions
     prominence = 3
     checks = ("ranking",)
+
+    @cached_property
+    def costs(self) -> Floats:
+        return mix_up_costs(self.study.config)
+
+    @cached_property
+    def mix_ups(self) -> list[MixUp]:
+        return self.focus.matrix.mix_ups(self.costs, MOST_MIX_UPS)
+
+    @property
+    def mean_cost(self) -> MeanCost | None:
+        """Only where costs are stated."""
+        if not (self.options.costs and self.focus.rows):
+            return None
+        cheapest, cost = self.focus.matrix.cheapest_answer(self.costs)
+        return MeanCost(self.focus.matrix.mean_cost(self.costs), cost, cheapest)
 
     def results(self) -> Iterator[Entry]:
         for performance in self.measured:
@@ -89,6 +125,8 @@ class ConfusionSection(ClassSection[NoOptions]):
             vars(each) | {"actual": labels[each.actual], "predicted": labels[each.predicted]} for each in self.mix_ups
         ]
         yield under(self.focus, "mix_ups"), named
+        if found := self.mean_cost:
+            yield under(self.focus, "mean_cost"), vars(found) | {"cheapest_class": labels[found.cheapest_class]}
 
 
 class EachClass(ClassSection[NoOptions]):

@@ -6,6 +6,7 @@ from typing import Any
 
 from reportgen.analysis.study import Study
 from reportgen.checks.verdict import Verdict
+from reportgen.config.costs import ConfusionOptions
 from reportgen.config.fields import Settings
 from reportgen.config.schema import Config
 from reportgen.errors import ConfigError, Problem, SetupError, quoted
@@ -68,7 +69,7 @@ FOR_UPLIFT_MODELS = {"summary", "status", "data", "uplift", "stability", "drift"
 FOR_UPLIFT_MODELS |= {section.name for section in _CLOSING}
 """The presets' other sections hold a score against the outcome, which an uplift model does not predict."""
 
-OPTIONS = {name: section.Options for name, section in SECTIONS.items()}
+OPTIONS = {section.name: section.Options for section in (*OF_OTHER_KINDS, *SECTIONS.values())}
 GROUP = "reportgen.sections"
 
 
@@ -106,6 +107,8 @@ def check_sections(config: Config) -> None:
             problems.append(
                 Problem(f"sections[{number}].{choice.name}.{key}", f"does not apply to {kind}.", "Remove it.")
             )
+        if isinstance(choice.options, ConfusionOptions):
+            problems += choice.options.problems(config.outcome.classes, f"sections[{number}].{choice.name}")
     if problems:
         raise ConfigError(*problems)
 

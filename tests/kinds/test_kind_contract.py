@@ -10,7 +10,7 @@ import pytest
 from markupsafe import Markup
 from typer.testing import CliRunner
 
-from reportgen.cli import app
+from reportgen.cli.app import app
 from reportgen.pipeline import read_config, run_stages
 from reportgen.render.catalogues import extract_messages
 from reportgen.render.environment import environment
