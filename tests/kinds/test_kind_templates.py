@@ -61,7 +61,7 @@ def test_a_block_that_the_kind_replaces_is_named(tmp_path):
 
 
 def test_a_misspelt_block_of_a_kind_is_refused(tmp_path):
-    with pytest.raises(ConfigError, match='has no block "forrest".*forest'):
+    with pytest.raises(ConfigError, match=r'has no block "forrest".*forest'):
         overridden(tmp_path, ours("kinds/amount/sections/segments.html", "forrest"), "segments")
 
 
