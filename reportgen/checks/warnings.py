@@ -24,6 +24,7 @@ from reportgen.metrics.dependence import ties_share_outcomes
 from reportgen.metrics.tally import Flags, Floats, Tally
 from reportgen.sources.counting.maturity import AWAITING, fixed_date, is_observed_before
 from reportgen.sources.rows import Reading
+from reportgen.tasks.registry import BINARY
 
 FIXED_AS_OF = "fixed_as_of"
 UNTRANSLATED = "untranslated"
@@ -302,6 +303,7 @@ def _about_model(study: Study, performance: Performance) -> Iterator[StudyWarnin
     config = study.config
     model = performance.model
     warn = partial(_warning, dataset=performance.dataset, model=model)
+    score = "score" if study.task is BINARY else "prediction"
     if found := find_sentinels(performance.tally):
         mend = found.mend(model, tuple(config.models[model].sentinels))
         yield warn("possible_sentinels", what=found.finding, mend=mend, **vars(found))
@@ -314,16 +316,16 @@ def _about_model(study: Study, performance: Performance) -> Iterator[StudyWarnin
         yield warn("predicted_label", what=what, mend=mend)
     if not performance.rows:
         if AWAITING not in study.datasets[performance.dataset].models[model].excluded:
-            what = "has no row with both a score and an outcome."
+            what = f"has no row with both a {score} and an outcome."
             yield warn("no_usable_rows", what=what, mend="Check the reasons for exclusion.")
         elif config.report != "monitoring":
-            mend = "Check outcome.horizon_months and as_of, or watch the scores with report: monitoring."
+            mend = f"Check outcome.horizon_months and as_of, or watch the {score}s with report: monitoring."
             yield warn("awaiting_outcomes", what="has no outcome that is due yet.", mend=mend)
     elif not performance.tally.has_both_classes:
         what = f"has a single class: {'every' if performance.events else 'no'} row is an event."
         yield warn("single_class", what=what, mend="Ranking cannot be assessed. Check outcome.event and the export.")
     elif len(performance.tally) == 1:
-        what = "gives every row the same score."
+        what = f"gives every row the same {score}."
         yield warn("constant_score", what=what, mend="Check that it names the right column.")
     elif performance.skill == "inverted":
         what = f"seems inverted: its AUC is {performance.auc.value:.3f}, where chance gives 0.5."
