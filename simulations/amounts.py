@@ -44,6 +44,13 @@ def losses(random: np.random.Generator, size: int) -> pd.DataFrame:
     return pd.DataFrame({"y": random.beta(mean, 1 - mean), "p": mean})
 
 
+def cures(random: np.random.Generator, size: int) -> pd.DataFrame:
+    """Loss rates near their estimate, but for one facility in ten that loses nothing."""
+    mean = random.uniform(0.2, 0.88, size)
+    loss = random.beta(20 * mean / 0.9, 20 - 20 * mean / 0.9)
+    return pd.DataFrame({"y": loss * (random.random(size) < 0.9), "p": mean})
+
+
 PER_YEAR = {"outcome": {"column": "y", "kind": "amount"}, "exposure": "years"}
 WORLDS: dict[str, tuple[Draw, int, dict]] = {
     "Claim counts": (partial(claims, severity=lambda _, size: np.ones(size)), 3000, PER_YEAR),
@@ -51,10 +58,11 @@ WORLDS: dict[str, tuple[Draw, int, dict]] = {
     "Pareto claim costs": (partial(claims, severity=pareto), 3000, PER_YEAR),
     "Spend": (spend, 500, {"outcome": {"column": "y", "kind": "amount"}}),
     "LGD": (losses, 100, {"outcome": {"column": "y", "kind": "lgd"}}),
+    "LGD with rare cures": (cures, 200, {"outcome": {"column": "y", "kind": "lgd"}}),
 }
 
 
-def breaches(world: str, seed: int, factor: float = 1.0) -> Year:
+def year(world: str, seed: int, factor: float = 1.0) -> Year:
     draw, size, settings = WORLDS[world]
     random = np.random.default_rng(seed)
     live = draw(random, size * MONTHS)
@@ -65,7 +73,7 @@ def breaches(world: str, seed: int, factor: float = 1.0) -> Year:
 
 
 def main(runs: int, worlds: list[str]) -> None:
-    print_alarms({world: WORLDS[world][1] for world in worlds or WORLDS}, breaches, 1.3, runs)
+    print_alarms({world: WORLDS[world][1] for world in worlds or WORLDS}, year, 1.3, "calibration_level", runs)
 
 
 if __name__ == "__main__":

@@ -29,7 +29,7 @@ def draw(random: np.random.Generator, world: str, size: int) -> pd.DataFrame:
     return rows.assign(y=actual, label=true.argmax(axis=1), level=random.choice(list("aabbc"), size))
 
 
-def breaches(world: str, seed: int, shuffled: float = 0.0) -> Year:
+def year(world: str, seed: int, shuffled: float = 0.0) -> Year:
     size, shares, _, has_probabilities = WORLDS[world]
     random = np.random.default_rng(seed)
     live = draw(random, world, size * MONTHS)
@@ -43,7 +43,7 @@ def breaches(world: str, seed: int, shuffled: float = 0.0) -> Year:
 
 
 def main(runs: int, worlds: list[str]) -> None:
-    print_alarms({world: WORLDS[world][0] for world in worlds or WORLDS}, breaches, 0.2, runs)
+    print_alarms({world: WORLDS[world][0] for world in worlds or WORLDS}, year, 0.2, "gini_fall", runs)
 
 
 if __name__ == "__main__":

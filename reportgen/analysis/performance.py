@@ -249,6 +249,10 @@ class Performance:
         tally = self.forecast.tally
         return probability.correlated_level_p(tally, correlation) if correlation else probability.level_p(tally)
 
+    def level_error(self, like: Sequence[Precedent]) -> float | None:
+        """The standard error of log O/E, for a kind whose count of events does not show what a test could miss."""
+        return None
+
     def slope_p(self, like: Sequence[Precedent] = ()) -> float:
         slope = self.calibration_slope
         return two_sided(z_score((slope.value or 0.0) - 1, slope.se or 0.0))

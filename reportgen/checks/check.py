@@ -68,6 +68,8 @@ class Check:
     """Whether a waiver covers its breach, which then sets no status."""
     is_causal: bool = False
     """Whether it compares the treated rows with a control group."""
+    detectable: float | None = None
+    """Where the data are too few for a green, the rise in the actual that the test would find four times in five."""
 
     @property
     def side(self) -> Literal["above", "below", "either"]:

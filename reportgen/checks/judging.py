@@ -32,6 +32,8 @@ class Trial:
     expected: float = 0.0
     """The events expected, in a test of calibration."""
     ideal: float = 1.0
+    least_p: float = 0.0
+    """That of a second test, which must confirm the first. It is not adjusted for the number of parts."""
 
     @property
     def breach(self) -> Status | None:
@@ -96,17 +98,21 @@ def judge_parts(assessment: Assessment, trials_on: Callable[[Cohort], Mapping[Ke
     def trials(key: Key, cohorts: Iterable[Cohort]) -> Iterable[tuple[Cohort, Trial]]:
         return ((cohort, adjusted(cohort)[key]) for cohort in cohorts if key in adjusted(cohort))
 
-    return {
-        key: _alert(assessment, list(trials(key, assessment.tested_windows)))
-        or _all_clear(assessment, trials(key, assessment.windows()))
-        for key in keys
-    }
+    def judgement(key: Key) -> Judgement:
+        alert = _alert(assessment, list(trials(key, assessment.tested_windows)))
+        if alert and not (alert.is_early_sign and assessment.focus.is_noisy):
+            return alert
+        settled = _all_clear(assessment, trials(key, assessment.windows()))
+        return alert if alert and not settled.status.is_breach else settled  # an early sign hides no breach
+
+    return {key: judgement(key) for key in keys}
 
 
 def with_holm(trials: Mapping[Key, Trial]) -> dict[Key, Trial]:
     tested = {key: trial.p for key, trial in trials.items() if trial.p is not None}
     adjusted = dict(zip(tested, holm(list(tested.values())), strict=True))
-    return {key: replace(trial, p=adjusted.get(key)) for key, trial in trials.items()}
+    confirmed = {key: max(p, trials[key].least_p) for key, p in adjusted.items()}
+    return {key: replace(trial, p=confirmed.get(key)) for key, trial in trials.items()}
 
 
 def _alert(assessment: Assessment, tested: list[tuple[Cohort, Trial]]) -> Judgement | None:

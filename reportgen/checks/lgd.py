@@ -45,9 +45,9 @@ def lgd_backtest(assessment: Assessment) -> Check:
         ratio = segment.oe_ratio
         if ratio.value is None:
             ratio = segment.mean_actual.rescaled(1 / LEAST_ESTIMATE)
-        is_thin = segment.rows < policy.min_events
-        p = None if is_thin else segment.cautious_p
-        return Trial(ratio, p, policy.lgd_backtest, segment, "too_few" if is_thin else None)
+        if segment.rows < policy.min_events:
+            return Trial(ratio, None, policy.lgd_backtest, segment, "too_few")
+        return Trial(ratio, segment.t_p.value, policy.lgd_backtest, segment, least_p=segment.likelihood_p or 0.0)
 
     def trials(cohort: Cohort) -> dict[int, Trial]:
         assert isinstance(cohort.whole, LgdPerformance)

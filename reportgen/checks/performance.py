@@ -2,6 +2,9 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from scipy.special import ndtri
 
 from reportgen.analysis.cohort import Cohort
 from reportgen.analysis.performance import Performance, Precedent
@@ -10,9 +13,11 @@ from reportgen.checks.check import Check, Status
 from reportgen.checks.judging import STANDS_OUT, Judgement, Trial, judge, too_little
 from reportgen.config.policy import Ceiling, Floor, Limits, Policy
 from reportgen.metrics import ranking as ranks
-from reportgen.metrics.estimate import Estimate, Undefined, upper_tail, z_score
+from reportgen.metrics.estimate import Z95, Estimate, Undefined, upper_tail, z_score
 
 BARELY = 0.1  # the Gini below which a ranking is barely better than chance
+POWER = 0.8
+WIDEST = 1.0  # a standard error of log O/E beyond which the data show nothing
 
 
 def as_check(name: str, judgement: Judgement) -> Check:
@@ -144,7 +149,22 @@ def calibration_level(assessment: Assessment, of_scores: bool = False) -> Check:
         correlation = level_correlation(assessment, cohort)
         return level_trial(judged, policy.calibration_level, policy, correlation, assessment.precedents)
 
-    return as_check("calibration_level", judge(assessment, trial))
+    return _unless_too_wide(as_check("calibration_level", judge(assessment, trial)), assessment)
+
+
+def _unless_too_wide(check: Check, assessment: Assessment) -> Check:
+    """An O/E within its limits is inconclusive while the test's own 95% interval reaches the red ones."""
+    assert isinstance(check.evidence, Performance)
+    error = check.evidence.level_error(assessment.precedents) if check.status == Status.GREEN else None
+    if error is None:
+        return check
+    error = min(error, WIDEST)
+    ends = ((check.estimate.value or 0.0) * math.exp(side * Z95 * error) for side in (-1, 1))
+    if "red" not in map(assessment.config.policy.calibration_level.breached, ends):
+        return check
+    sides = 1 if assessment.config.policy.one_sided else 2
+    detectable = math.expm1((ndtri(1 - assessment.config.significance / sides) + ndtri(POWER)) * error)
+    return replace(check, status=Status.INCONCLUSIVE, code="too_wide", detectable=detectable)
 
 
 def calibration_slope(assessment: Assessment) -> Check:

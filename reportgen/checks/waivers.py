@@ -19,7 +19,7 @@ from reportgen.metrics.periods import Period
 
 WORSE = 1.5  # times as far from the ideal as the accepted breach
 LOWER = 0.25  # of the accepted value, where the limit is a floor
-UNCONFIRMED = ("not_significant", "not_recent")
+UNCONFIRMED = ("not_significant", "not_recent", "too_wide")
 """The codes of a value that is outside its limit, but not shown to be."""
 
 

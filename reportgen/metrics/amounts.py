@@ -6,7 +6,7 @@ from functools import cached_property
 from itertools import pairwise
 
 import numpy as np
-from scipy.special import xlogy
+from scipy.special import stdtr, xlogy
 
 from reportgen.metrics.estimate import Z95, Estimate, Undefined
 from reportgen.metrics.gains import nearest_boundaries
@@ -16,6 +16,7 @@ from reportgen.metrics.tally import Flags, Floats, Integers, Mass
 
 CURVE_POINTS = 100
 NEARBY = 0.025  # the depth on either side of a cut-off from which the mean amount at it is taken
+MOST_TILT = 1 - 1e-9  # at 1, an outcome of 0 would have an infinite weight
 
 Figure = Linearised | Undefined
 
@@ -125,6 +126,30 @@ class Amounts:
             return replace(direct, influence=direct.influence + Linearised.mean(through, rows).influence)
 
         return covariance(0, 1).over(covariance(0, 0).root()).over(covariance(1, 1).root())
+
+    def excess_p(self, effect: float, freedom: float) -> float:
+        """The one-sided p-value that y exceeds m, by empirical likelihood (Owen 1988), with the root referred to t.
+
+        It assumes no shape, so that a large amount does not hide the others' excess. It allows for outcomes of 0 that
+        these rows happen to lack, and for none below both 0 and the lowest seen.
+        """
+        from scipy.optimize import brentq  # slow to import
+
+        weight = self.mass.squares / self.mass.weight  # so that a cell's rows keep their mean and variance
+        rows = self.mass.weight / weight
+        gaps = weight * (self.actual - self.predicted)
+        lowest = float(min(gaps.min(), -(weight * self.predicted).max()))
+        if lowest >= 0:
+            return float(not gaps.any())
+        gaps /= -lowest
+
+        def slope(tilt: float) -> float:
+            return float(rows @ (gaps / (1 + tilt * gaps)))
+
+        if slope(0.0) <= 0:
+            return 1.0
+        tilt = MOST_TILT if slope(MOST_TILT) >= 0 else brentq(slope, 0.0, MOST_TILT, xtol=1e-300, rtol=1e-6, disp=False)
+        return float(stdtr(freedom, -math.sqrt(max(2 * rows @ np.log1p(tilt * gaps), 0.0) / effect)))
 
     @cached_property
     def largest_share(self) -> float:

@@ -14,7 +14,6 @@ from reportgen.metrics.tally import Floats, Integers
 
 CUTS = (0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 1.0)
 MOST_GRADES = 20
-NEARLY_ALL = 0.9  # a mean loss above this shows next to no recovery
 NO_SPREAD = 1e-12  # differences of shares that lie closer together than this are equal but for rounding
 
 
@@ -75,27 +74,8 @@ class LgdSegment:
     oe_ratio: Estimate
     t_statistic: Estimate
     t_p: Estimate
-    cautious_p: float | None
-    """The one that a status uses."""
-
-
-def cautious_p(amounts: Amounts, test: TTest) -> float | None:
-    """The t-test's p, raised where losses pile up near 100%: a few rows may then miss the rare recoveries.
-
-    T is corrected for a negative skew (Hall 1992). And since a share 1 - m/y of full recoveries would make the estimate
-    right, p is at least the chance of having seen none of them.
-    """
-    rows = amounts.mass.total.rows
-    p = test.p.value
-    if p is not None and (statistic := test.statistic.value or 0.0) > 0:
-        errors = -amounts.bias.influence
-        skew = min(amounts.mean(errors**3).value / amounts.mean(errors**2).value ** 1.5, 0.0)
-        size = statistic / math.sqrt(rows)
-        corrected = size + skew * size**2 / 3 + skew**2 * size**3 / 27 + skew / (6 * rows)
-        p = max(p, float(stdtr(rows - 1, -math.sqrt(rows) * corrected)))
-    realised, estimated = amounts.mean_actual.value, amounts.mean_predicted.value
-    is_piled_up = realised > max(NEARLY_ALL, estimated) and estimated > 0
-    return max(p, (estimated / realised) ** rows) if p is not None and is_piled_up else p
+    likelihood_p: float | None
+    """That of empirical likelihood, which holds where losses pile up and a few rows miss the rare recoveries."""
 
 
 def back_test(amounts: Amounts, scale: Scale, effect: float) -> list[LgdSegment]:
@@ -104,17 +84,18 @@ def back_test(amounts: Amounts, scale: Scale, effect: float) -> list[LgdSegment]
     table = []
     for place in np.unique(places).tolist():
         own = amounts[places == place]
+        rows = round(own.mass.total.rows)
         test = TTest.of(own, effect)
         table.append(
             LgdSegment(
                 segment=place + 1,
-                rows=round(own.mass.total.rows),
+                rows=rows,
                 mean_actual=mean_estimate(own.mean_actual, own.actual, effect),
                 mean_predicted=own.mean_predicted.value,
                 oe_ratio=ratio_estimate(own.oe_ratio, effect),
                 t_statistic=test.statistic,
                 t_p=test.p,
-                cautious_p=cautious_p(own, test),
+                likelihood_p=None if rows < 2 else own.excess_p(effect, rows - 1),
             )
         )
     return table

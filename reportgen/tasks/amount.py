@@ -280,10 +280,14 @@ class AmountPerformance(Performance):
                 errors.append(found.se * scale * math.sqrt(other.smaller_class / self.smaller_class))
         return max(errors)
 
+    @property
+    def _most_freedom(self) -> float:
+        return (self.design_effect.subjects or math.inf) - 1 or 1
+
     @cached_property
     def _freedoms(self) -> dict[str, float]:
         figures = {"oe_ratio": self.amounts.oe_ratio, "calibration_slope": self.amounts.slope}
-        most = (self.design_effect.subjects or math.inf) - 1 or 1
+        most = self._most_freedom
         return {name: min(each.freedom, most) for name, each in figures.items() if isinstance(each, Linearised)}
 
     def _ratio_p(self, expected: float, like: Sequence[Precedent]) -> float:
@@ -293,7 +297,19 @@ class AmountPerformance(Performance):
         return t_test(gap, self._error("oe_ratio", like), self._freedoms["oe_ratio"])
 
     def level_p(self, is_thin: bool, correlation: float = 0.0, like: Sequence[Precedent] = ()) -> float | None:
-        return None if is_thin else self._ratio_p(1.0, like)
+        """A t-test is slow to see a rise under a heavy tail, so a rise is also tested by empirical likelihood."""
+        if is_thin:
+            return None
+        p = self._ratio_p(1.0, like)
+        return min(p, 2 * self._excess_p) if (self.oe_ratio.value or 0.0) > 1 and self.is_never_negative else p
+
+    @cached_property
+    def _excess_p(self) -> float:
+        return self.amounts.excess_p(self.design_effect.calibration, min(self._most_freedom, max(self.events - 1, 1)))
+
+    def level_error(self, like: Sequence[Precedent]) -> float | None:
+        ratio = self.oe_ratio.value or 0.0
+        return self._error("oe_ratio", like) / ratio if ratio > 0 else None
 
     def slope_p(self, like: Sequence[Precedent] = ()) -> float:
         gap = (self.calibration_slope.value or 0.0) - 1

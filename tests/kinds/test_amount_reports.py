@@ -8,7 +8,7 @@ import pytest
 
 import reportgen
 from reportgen import ConfigError, DataError
-from tests.support.amounts import AMOUNT, WITH_RIVAL, champion, claims, evaluate, statuses
+from tests.support.amounts import AMOUNT, WITH_RIVAL, champion, claims, evaluate, reason_of, statuses
 
 SOUND = claims(1, 20_000)
 
@@ -150,3 +150,17 @@ def test_a_fault_too_small_for_three_months_to_show_is_found_over_the_year():
     live = months(*(claims(seed, 700, spread=1.0, factor=1.2) for seed in range(12)))
     level = evaluate(live, report="monitoring", period="month")["checks"][1]
     assert (level["id"], level["status"], len(level["periods"])) == ("calibration_level", "amber", 12)
+
+
+def test_one_huge_claim_does_not_hide_that_all_the_others_are_too_high():
+    rows = SOUND.assign(y=SOUND.y * 1.5)
+    rows.loc[5, "y"] = rows.y.sum()
+    assert statuses(evaluate(rows))["calibration_level"] == "red"
+
+
+def test_an_oe_of_1_is_not_green_while_a_red_one_cannot_be_ruled_out():
+    rows = claims(3, 600, spread=1.3)
+    results = evaluate(rows.assign(p=rows.p * rows.y.sum() / (rows.p @ rows.years)))
+    rise = 3.72 * champion(results)["metrics"]["oe_ratio"]["se"]  # z of 0.002 and of 0.2
+    assert statuses(results)["calibration_level"] == "inconclusive"
+    assert f"a rise of up to about {np.expm1(rise):.0%} could be missed" in reason_of(results, "calibration_level")

@@ -7,7 +7,7 @@ from scipy import stats
 
 import reportgen
 from tests.kinds.test_amount_figures import area, numbers
-from tests.support.amounts import LGD, WITH_RIVAL, champion, losses, statuses
+from tests.support.amounts import LGD, WITH_RIVAL, champion, losses, reason_of, statuses
 
 ROWS = losses(1)
 CUTS = [0.05, *(tenth / 10 for tenth in range(1, 11))]
@@ -92,7 +92,22 @@ def test_a_small_grade_that_shows_no_recovery_by_chance_does_not_fail():
     rows = pd.concat([ROWS[ROWS.p < 0.8], ROWS[:20].assign(y=1.0, p=np.linspace(0.84, 0.86, 20))])
     results = evaluate(rows)
     assert champion(results)["lgd_segments"][-1]["t_p"]["value"] < 1e-9
-    assert statuses(results)["lgd_backtest"] == "green"
+    assert statuses(results)["lgd_backtest"] == "inconclusive"
+    assert "may have missed the rare recoveries" in reason_of(results, "lgd_backtest")
+
+
+def test_one_recovery_does_not_hide_that_the_rest_of_a_small_segment_is_far_too_low():
+    actual = np.append(np.linspace(0.3, 0.42, 29), 0.02)
+    results = evaluate(pd.concat([ROWS[~ROWS.p.between(0.2, 0.3)], ROWS[:30].assign(y=actual, p=0.25)]))
+    assert stats.skew(actual) < -3
+    assert statuses(results)["lgd_backtest"] == "red"
+
+
+@pytest.mark.parametrize(("rows", "lost"), [(40, 30), (25, 25)])
+def test_the_empirical_likelihood_of_losses_of_0_or_1_is_the_binomial_one(rows, lost):
+    frame = pd.DataFrame({"p": 0.6, "y": (np.arange(rows) < lost) * 1.0, "ead": 1})
+    root = np.sqrt(2 * (stats.binom.logpmf(lost, rows, lost / rows) - stats.binom.logpmf(lost, rows, 0.6)))
+    assert champion(evaluate(frame))["lgd_segments"][0]["likelihood_p"] == pytest.approx(stats.t.sf(root, rows - 1))
 
 
 def test_percentages_are_warned_of_and_weights_refused():

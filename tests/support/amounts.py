@@ -80,3 +80,7 @@ def champion(results: dict) -> dict:
 
 def statuses(results: dict) -> dict[str, str]:
     return {check["id"]: check["status"] for check in results["checks"]}
+
+
+def reason_of(results: dict, name: str) -> str:
+    return next(check["reason"] for check in results["checks"] if check["id"] == name)
