@@ -220,10 +220,9 @@ class Performance:
         """The edges of their bins, where these rows are the baseline."""
         return frozen_edges(self.counts.population)
 
-    @property
-    def has_fingerprint(self) -> bool:
-        """Whether two periods could not have the very same scores by chance."""
-        return True
+    def coincidence(self, with_outcomes: bool) -> float:
+        """The chance that another period of as many rows has the very same scores, or the same outcomes too."""
+        return 0.0
 
     def doubts(self, config: Config) -> Iterator[Doubt]:
         yield from ()
@@ -238,6 +237,10 @@ class Performance:
         if auc.value is None or not is_thin:
             return auc
         return Estimate.normal(auc.value, max((auc.se or 0.0) ** 2, ranking.null_variance(self.tally)), 0.0, 1.0)
+
+    def variance_without_rise(self, before: float, like: Sequence[Precedent]) -> float:
+        """AUC's variance, had it stayed as before: its own shrinks as it nears 1."""
+        return max((self.auc.se or 0.0) ** 2, ranking.null_variance(self.tally) * 4 * before * (1 - before))
 
     @property
     def implied_auc(self) -> Estimate | None:

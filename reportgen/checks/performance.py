@@ -125,12 +125,10 @@ def _has_jumped(assessment: Assessment, performance: Performance) -> bool:
     baseline = assessment.reference
     if not baseline or baseline.smaller_class < assessment.config.policy.min_events:
         return False
-    before, now = baseline.metrics["auc"], performance.auc
+    before, now = baseline.auc, performance.auc
     if before.value is None or now.value is None or now.value - before.value <= (1 - before.value) / 2:
         return False
-    # The variance is the one that these rows would have without a rise: DeLong's own shrinks as AUC nears 1.
-    unchanged = ranks.null_variance(performance.tally) * 4 * before.value * (1 - before.value)
-    se = math.sqrt((before.se or 0.0) ** 2 + max((now.se or 0.0) ** 2, unchanged))
+    se = math.sqrt((before.se or 0.0) ** 2 + performance.variance_without_rise(before.value, assessment.precedents))
     return upper_tail(z_score(now.value - before.value, se)) < assessment.config.significance / 2
 
 

@@ -1,11 +1,13 @@
 """The check of the data themselves, with the gates that a scheduled report needs."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from statistics import median
 
 from reportgen.analysis.cohort import Cohort
-from reportgen.analysis.timeline import Assessment
+from reportgen.analysis.performance import Performance
+from reportgen.analysis.timeline import Assessment, PeriodRecord
 from reportgen.checks.check import Check, Status
 from reportgen.metrics.estimate import Estimate, Undefined
 from reportgen.metrics.periods import Period
@@ -26,6 +28,7 @@ AWAITING = "awaiting_outcome"
 USUAL_OVER = 6  # periods, whose median is the usual volume
 MOST_LAG = 3  # periods by which outcomes may trail the scores, where no horizon is stated
 FEW_ROWS = 20  # two periods with fewer rows than this can match by chance
+COINCIDENCE = 0.002  # the chance of a match below which a period is taken for a repeat
 
 
 @dataclass(frozen=True)
@@ -140,6 +143,18 @@ def _repeats(assessment: Assessment, period: str | None) -> Iterator[Gate]:
             yield Gate("repeated_file", other=reading.path.name)
 
 
+def _is_repeat(performance: Performance, own: PeriodRecord, other: PeriodRecord, earlier: list[PeriodRecord]) -> bool:
+    """Whether a period has another's very scores, and chance would hardly give that for any of the earlier ones."""
+    if own.fingerprint != other.fingerprint:
+        return False
+    figures = [(own.metrics.get(name), other.metrics.get(name)) for name in performance.period_metrics]
+    with_outcomes = own.rows > 0 and all(ours and theirs and ours.value == theirs.value for ours, theirs in figures)
+    chances = sum(each.scored == own.scored for each in earlier) * performance.coincidence(with_outcomes)
+    if len({each.scored for each in earlier}) == len(earlier) > 1:  # the size varies, by at least a Poisson count's
+        chances *= len(earlier) / math.sqrt(math.tau * max(own.scored, 1))
+    return chances < COINCIDENCE
+
+
 def _period_gates(assessment: Assessment) -> Iterator[Gate]:
     counted = assessment.dataset
     records = assessment.records()
@@ -150,8 +165,8 @@ def _period_gates(assessment: Assessment) -> Iterator[Gate]:
     if earlier and (before := str(Period.parse(str(performance.period)).previous())) not in earlier:
         yield Gate("gap", other=before)
     distinct = len(performance.counts.population)
-    same = [name for name, each in earlier.items() if each.fingerprint == own.fingerprint]
-    if same and own.scored >= FEW_ROWS and performance.has_fingerprint:
+    same = [name for name, each in earlier.items() if _is_repeat(performance, own, each, list(earlier.values()))]
+    if same and own.scored >= FEW_ROWS:
         yield Gate("repeated_period", other=same[-1])
     usual = median(each.scored for each in list(earlier.values())[-USUAL_OVER:]) if earlier else 0
     by_other_versions = counted.rows_of_other_versions(performance.period)

@@ -44,6 +44,7 @@ TOLD_BY = {
     "inverted": {"inverted"},
     "reversed": {"inverted"},
     "few_events": {"too_few"},
+    "copies_outcome": {"nearly_perfect"},
 }
 """For a warning's code, the codes of the checks and data gates that say the same."""
 NO_OUTCOME = ("missing_outcome", "unmatched_outcome", "conflicting_outcome", "excluded_outcome")
@@ -109,7 +110,7 @@ def select_untold(warnings: Sequence[StudyWarning], checks: Sequence[Check]) -> 
     ranking = checks[0]
     gates = (gate for check in checks if isinstance(check.evidence, Quality) for gate in check.evidence.gates)
     told = {(ranking.held or ranking).code, *(gate.code for gate in gates)}
-    told |= {check.code for check in checks if isinstance(check.evidence, Quality)}
+    told |= {check.code for check in checks if isinstance(check.evidence, Quality) or check.code == "nearly_perfect"}
 
     def is_assessed(warning: StudyWarning) -> bool:
         return warning.dataset in (None, ranking.dataset) and warning.model in (None, ranking.model)

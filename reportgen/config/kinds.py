@@ -1,7 +1,7 @@
 """What each kind of outcome means for the rest of a config: its defaults, and the keys that do not apply to it."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 from pydantic import BaseModel
@@ -28,8 +28,8 @@ class Kind:
     """What the outcome's column holds."""
     exposure: Literal["by_grade", "stake", "units"] = "by_grade"
     """Whether an exposure is summed by grade, weighs some figures, or counts the units that a prediction is for."""
-    min_events: int | None = None
-    """The default of the policy's, where it has its own."""
+    policy: Mapping[str, object] = field(default_factory=dict)
+    """The policy's defaults, where it has its own."""
 
 
 FOR_EVENTS = (
@@ -38,7 +38,7 @@ FOR_EVENTS = (
     "datasets.*.true_event_rate", "datasets.*.join.outcome.unmatched",
     "models.*.higher_means", "models.*.calibrated_to", "models.*.predicted", "models.*.probability_of",
     "models.*.percent", "models.*.cutoff", "models.*.element",
-    "policy.leakage", "policy.grade_backtest", "policy.multi_year", "policy.asset_correlation",
+    "policy.grade_backtest", "policy.multi_year", "policy.asset_correlation",
     "policy.assignment", "policy.fairness",
 )  # fmt: skip
 """Keys that only a binary outcome has a use for."""
@@ -61,7 +61,7 @@ AMOUNT = Kind(
     refused=(*(key for key in FOR_EVENTS if key not in WITH_A_CONTROL), *FOR_CLASSES, "policy.lgd_backtest"),
     holds="numbers",
     exposure="units",
-    min_events=100,
+    policy={"min_events": 100, "leakage": {"amber": 0.998}},  # a sound forecast of prices may pass 0.98
 )
 LGD = replace(
     AMOUNT,
@@ -69,7 +69,7 @@ LGD = replace(
     metrics=LGD_METRICS,
     refused=(*FOR_EVENTS, *FOR_CLASSES, "weight"),
     exposure="stake",
-    min_events=None,
+    policy={},
 )
 CLASS = Kind(
     reports=("validation", "monitoring", "business"),
@@ -110,8 +110,8 @@ def with_kind_defaults(values: dict[str, Any]) -> dict[str, Any]:
         mappings = ((name, each) for name, each in spelt_out.items() if isinstance(each, dict))
         own = {name: {"kind": default_model_kind(kind, each)} | each for name, each in mappings}
         values = values | {"models": models | own}
-    if kind.min_events and isinstance(policy, dict):
-        values = values | {"policy": {"min_events": kind.min_events} | policy}
+    if kind.policy and isinstance(policy, dict):
+        values = values | {"policy": {**kind.policy, **policy}}
     return values
 
 

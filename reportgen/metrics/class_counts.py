@@ -10,6 +10,7 @@ from statistics import fmean
 from typing import Self
 
 import numpy as np
+from scipy.special import gammaln, xlogy
 
 from reportgen.metrics import ranking
 from reportgen.metrics.class_matrix import mcc_with_influence
@@ -54,6 +55,12 @@ def level_p(observed: float, expected: float, weight: float, variance: float) ->
         return float(math.isclose(observed, expected))
     scale = expected * (1 - expected / weight) / variance
     return two_sided(math.sqrt(split_deviance(observed, expected, weight) * scale))
+
+
+def chance_of_same_counts(counts: Floats) -> float:
+    """The multinomial probability of these counts at their own shares, which no other shares exceed."""
+    total = counts.sum()
+    return math.exp(gammaln(total + 1) - gammaln(counts + 1).sum() + xlogy(counts, counts / max(total, 1)).sum())
 
 
 def calibration_error(tally: Tally) -> Estimate:

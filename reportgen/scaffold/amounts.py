@@ -1,7 +1,7 @@
 """`init` for a predicted amount or LGD: the columns of the actual, of each prediction and of the exposure."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -14,6 +14,7 @@ from reportgen.scaffold.draft import Entry, either
 from reportgen.scaffold.outcomes import Target, find_counts, is_called_outcome
 from reportgen.scaffold.outputs import Output
 from reportgen.scaffold.sample import Profile, Sample
+from reportgen.scaffold.treatment import find_treatment, treated_labels, treatment_entry
 from reportgen.scaffold.trial import Trial
 from reportgen.sources.aggregate import count_dataset
 from reportgen.tasks.registry import task_of
@@ -36,6 +37,8 @@ class AmountColumns:
     guesses: tuple[str, ...]
     is_named: bool
     """Whether the user named the predictions."""
+    group: Profile | None = field(default=None, kw_only=True)
+    """The column that tells the treated rows from a control group."""
 
     @property
     def outcome(self) -> Entry:
@@ -51,8 +54,10 @@ class AmountColumns:
             yield Entry(each.name, {"column": each.name, "kind": "amount"}, (guess,) * (each is first and not is_plain))
 
     def extras(self, sample: Sample) -> list[Entry]:
-        spare = [each for each in sample.columns if each is not self.actual and each not in self.predictions]
-        found = list(self._exposure(spare))
+        spare = [each for each in sample.columns if each not in (self.actual, self.group, *self.predictions)]
+        has_uplift = any(each.is_called(names.UPLIFT) for each in self.predictions)
+        found = [treatment_entry(self.group, has_uplift)] if self.group else []
+        found += self._exposure(spare)
         spare = [each for each in spare if each.name not in (entry.value for entry in found)]
         kept = KEPT[:-1] if self.kind == "lgd" else KEPT
         return found + [
@@ -73,8 +78,9 @@ class AmountColumns:
 def find_amounts(sample: Sample, outcome: str | None, given: Sequence[Profile]) -> AmountColumns | None:
     """None unless a column of many numbers is plainly what happened, and another predicts it."""
     numbers = [each for each in sample.columns if each.holds_scores and each not in given and not each.counts_rows]
-    called = [each for each in numbers if _is_prediction(each)]
     named = sample.named(outcome, "--outcome") if outcome else None
+    group = find_treatment([each for each in sample.columns if each not in (named, *given)])
+    called = [each for each in numbers if _is_prediction(each) or (group and each.is_called(names.UPLIFT))]
     predictions = given or sorted((each for each in called if each is not named), key=_order)[:MAX_MODELS]
     if named:
         actuals = [named] if named.holds_scores else []
@@ -82,7 +88,7 @@ def find_amounts(sample: Sample, outcome: str | None, given: Sequence[Profile]) 
         actuals = []
     else:
         actuals = [each for each in numbers if each not in called and _is_actual(each, predictions)]
-        actuals = [each for each in actuals if predictions and _are_alike_in_size(each, predictions[0])]
+        actuals = [each for each in actuals if predictions and _could_predict(predictions[0], each, sample)]
         actuals.sort(key=lambda each: (not _is_named_in(each, predictions), not each.is_called(names.ACTUAL)))
     if not (actuals and predictions) or find_counts(sample.columns, named) or _are_classes(actuals[0], predictions):
         return None
@@ -91,7 +97,7 @@ def find_amounts(sample: Sample, outcome: str | None, given: Sequence[Profile]) 
     what = "a realised LGD or CCF. If it is another share, write kind: amount" if kind == "lgd" else "an amount"
     guess = f"{quoted(actual.name)} is the outcome, and is {what}."
     guess += f" It could also be {either([each.name for each in rivals])}." * bool(rivals)
-    return AmountColumns(kind, actual, predictions, (guess,), bool(given))
+    return AmountColumns(kind, actual, predictions, (guess,), bool(given), group=group if kind == "amount" else None)
 
 
 def _is_prediction(column: Profile) -> bool:
@@ -100,8 +106,8 @@ def _is_prediction(column: Profile) -> bool:
     return (is_called or is_model) and not column.is_called(names.PROBABILITY | names.BOOKKEEPING)
 
 
-def _order(column: Profile) -> tuple[bool, bool]:
-    return not column.is_called(names.CHAMPION), "challenger" in column.words
+def _order(column: Profile) -> tuple[bool, bool, bool]:
+    return not column.is_called(names.CHAMPION), "challenger" in column.words, not column.is_called(names.UPLIFT)
 
 
 def _is_named_in(column: Profile, predictions: Sequence[Profile]) -> bool:
@@ -114,10 +120,16 @@ def _is_actual(column: Profile, predictions: Sequence[Profile]) -> bool:
     return column.is_called(names.ACTUAL) or is_amount or _is_named_in(column, predictions)
 
 
-def _are_alike_in_size(actual: Profile, prediction: Profile) -> bool:
-    """As a loan's amount and its probability of default are not."""
+def _could_predict(prediction: Profile, actual: Profile, sample: Sample) -> bool:
+    """Whether they are alike in size, as a loan's amount and its probability of default are not.
+
+    An uplift may be far smaller, unless it could be that of a rate, in a file that has a column of two labels for it.
+    """
     if prediction.numbers is None:
         return False
+    if prediction.is_called(names.UPLIFT):
+        has_flag = any(len(each.labels) == 2 and not treated_labels(each) for each in sample.columns)
+        return bool(np.abs(prediction.numbers).max() > 1 or not has_flag)
     sizes = sorted(np.nanmean(np.abs(each.values)) for each in (actual, prediction))
     return bool(sizes[1] < MOST_APART * sizes[0])
 

@@ -18,6 +18,7 @@ from reportgen.sources.notation import MISSING
 FEWEST = 3  # classes; two are a binary outcome
 NEAR_ONE = 0.03  # wide enough for probabilities with two decimals, which the report then counts out
 CONFIDENCE = names.PROBABILITY | {"confidence", "score"}
+UNORDERED = "If they run from low to high, list them in that order and add ordered: true."
 
 
 @dataclass(frozen=True)
@@ -26,10 +27,12 @@ class ClassColumns(AmountColumns):
 
     classes: tuple[str, ...]
     entries: tuple[Entry, ...]
+    is_ordered: bool
 
     @property
     def outcome(self) -> Entry:
-        return Entry("outcome", {"column": self.actual.name, "kind": "class", "classes": self.classes}, self.guesses)
+        keys = {"column": self.actual.name, "kind": "class", "classes": self.classes}
+        return Entry("outcome", keys | ({"ordered": True} if self.is_ordered else {}), self.guesses)
 
     @property
     def models(self) -> Iterator[Entry]:
@@ -162,12 +165,13 @@ def _proposed(sample: Sample, actual: Profile, families: Sequence[_Family], labe
         models = [Entry(own[0].name, {"column": sure[0].name, "predicted": own[0].name}, (guess,))]
         used += sure
     classes = tuple(families[0].columns) if families else _all_labels(sample, [actual, *own])
-    guess = f"{quoted(actual.name)} is the outcome, with {len(classes)} classes. If they run from low to high, "
-    guesses = [guess + "list them in that order and add ordered: true."]
-    guesses += [f"the model to be assessed is the first, and not {either([each.key for each in models[1:]])}."] * bool(
-        models[1:]
-    )
-    return ClassColumns("class", actual, used, tuple(guesses), True, classes, tuple(models[:MAX_MODELS]))
+    ordered = names.in_order(classes, actual.words)
+    order = "They are ordered as listed. If not, remove ordered: true." if ordered else UNORDERED
+    guesses = [f"{quoted(actual.name)} is the outcome, with {len(classes)} classes. {order}"]
+    if rivals := [each.key for each in models[1:]]:
+        guesses.append(f"the model to be assessed is the first, and not {either(rivals)}.")
+    kept = tuple(models[:MAX_MODELS])
+    return ClassColumns("class", actual, used, tuple(guesses), True, ordered or classes, kept, bool(ordered))
 
 
 def _all_labels(sample: Sample, columns: Sequence[Profile]) -> tuple[str, ...]:

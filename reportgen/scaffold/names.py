@@ -1,6 +1,7 @@
 """What column names and outcome labels usually mean."""
 
 import re
+from collections.abc import Sequence
 
 from reportgen.sources.notation import NO, YES, meaning
 
@@ -69,6 +70,18 @@ LGD = _set("lgd ccf realised realized")
 EXPOSURE = _set("exposure expo")
 AT_STAKE = EXPOSURE | _set("ead disbursed balance")
 
+ORDINAL = GRADE | _set("quality stars star severity stage level priority tier rank band satisfaction")
+"""Classes that are numbers or single letters, in a column of such a name, run from low to high."""
+SCALES = (
+    "none, very low, low, medium, mid, moderate, normal, high, very high, critical, urgent, top",
+    "none, minimal, mild, minor, moderate, major, serious, severe, critical, fatal",
+    "very poor, very bad, poor, bad, fair, average, good, very good, excellent",
+    "very negative, negative, neutral, positive, very positive",
+    "strongly disagree, disagree, neutral, agree, strongly agree",
+    "small, medium, large",
+    "aaa, aa, a, bbb, bb, b, ccc, cc, c, d",
+)
+
 TOOL_LABEL = re.compile(r"\$[A-Z]+\d*-.+|_INTO_|EM_CLASSIFICATION|[IUD]_.+|PGR_\d+")
 """A predicted label of SAS or SPSS, if the column holds labels."""
 TOOL_PROBABILITY = re.compile(r"\$[A-Z]+P\d*-.+|IP_.+|PRE_\d+")
@@ -92,6 +105,18 @@ def leaning(label: str) -> int:
     found = words(label)
     side = bool(found & EVENT) - bool(found & NON_EVENT)
     return (-side or -1) if found & NEGATION else side
+
+
+def in_order(labels: Sequence[str], column: frozenset[str]) -> tuple[str, ...] | None:
+    """Classes along their scale, if they seem to have one. `column` holds the words of their column's name."""
+    plain = {label: re.sub(r"[\s_]+", " ", label.casefold()) for label in labels}
+    are_letters = all(re.fullmatch("[a-z]", each) for each in plain.values())
+    if are_letters or all(re.fullmatch(r"-?\d+(\.\d+)?", each) for each in plain.values()):
+        return tuple(sorted(labels, key=str.casefold if are_letters else float)) if column & ORDINAL else None
+    for scale in (each.split(", ") for each in SCALES):
+        if set(plain.values()) <= set(scale):
+            return tuple(label for step in scale for label in labels if plain[label] == step)
+    return None
 
 
 def stems(name: str, label: str) -> set[tuple[str, str]]:

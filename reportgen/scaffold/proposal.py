@@ -15,7 +15,7 @@ from reportgen.config.kinds import KINDS
 from reportgen.config.schema import Config
 from reportgen.errors import ConfigError, DataError, OutputError, Problem, quoted
 from reportgen.scaffold import names, roles
-from reportgen.scaffold.amounts import AmountColumns, AmountTrial, find_amounts
+from reportgen.scaffold.amounts import MAX_MODELS, AmountColumns, AmountTrial, find_amounts
 from reportgen.scaffold.classes import find_classes
 from reportgen.scaffold.draft import Ask, Draft, Entry, either
 from reportgen.scaffold.outcomes import RARER, Target, find_target
@@ -26,7 +26,6 @@ from reportgen.scaffold.trial import Trial, model_entry
 from reportgen.sources.cleaning.dates import period_in_name
 from reportgen.sources.formats.stores import local_copy
 
-MAX_MODELS = 4
 MAX_ANSWERS = 9
 NAME_IT = "Name the column that holds the model's output with --score COLUMN."
 UNSPLIT = (
@@ -116,7 +115,7 @@ def propose(file: Path, folder: Path, request: Request, address: str | None = No
     uplifts = [each for each in chosen if each.column.is_called(names.UPLIFT)]
     extras += [treatment_entry(group, bool(uplifts))] if group else []
     tested = trial.tested(chosen[0], extras)
-    uplifts *= any(each.key == "treatment" and not each.off_because for each in tested)
+    uplifts *= _has_control(tested)
     return Draft(
         _title_of(file),
         request.report,
@@ -151,7 +150,14 @@ def _for_other_kind(sample: Sample, found: AmountColumns, path: str, report: str
     extras = trial.tested(outputs[0], found.extras(sample))
     extras = _with_period(extras, sample.file) if report == "monitoring" else extras
     dataset = _dataset_entry(trial.sample, path)
-    return Draft(_title_of(sample.file), report, dataset, found.outcome, tuple(found.models), extras, is_binary=False)
+    uplifts = [each for each in found.predictions if each.is_called(names.UPLIFT) and _has_control(extras)]
+    instead = {each.name: uplift_entry(each) for each in uplifts}
+    models = tuple(instead.get(each.key, each) for each in found.models)
+    return Draft(_title_of(sample.file), report, dataset, found.outcome, models, extras, is_binary=False)
+
+
+def _has_control(extras: Sequence[Entry]) -> bool:
+    return any(each.key == "treatment" and not each.off_because for each in extras)
 
 
 def _settle_event(sample: Sample, target: Target, given: Sequence[Profile], ask: Ask) -> Target:

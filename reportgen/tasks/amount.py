@@ -34,6 +34,7 @@ from reportgen.tasks.task import Task
 LARGE_ROW = 0.1  # the share of the total from which one row is worth a warning
 LEAST_ROWS = 100  # with fewer, a row holds that share as a matter of course
 COPY = 0.9999  # the R² from which a prediction is taken for a copy of the outcome
+SAME_EXPOSURE = 0.001  # a gain in log-likelihood, for each unit of the actual, that tells nothing
 
 
 @dataclass(frozen=True)
@@ -326,6 +327,9 @@ class AmountPerformance(Performance):
             return self.auc
         return Estimate.normal(self.auc.value, 1.0 if is_thin else (self._error("gini", like) / 2) ** 2, 0.0, 1.0)
 
+    def variance_without_rise(self, before: float, like: Sequence[Precedent]) -> float:
+        return (self.tested_auc(False, like).se or 0.0) ** 2
+
     @property
     def implied_auc(self) -> None:
         """A predicted mean does not say how far the amounts will scatter round it."""
@@ -354,10 +358,21 @@ class AmountPerformance(Performance):
         mass = amounts.mass
         totals = self.tally.everyone.weight @ self.tally.scores
         as_totals = amounts.mean_actual.value * mass.total.weight / totals if totals > 0 else 0.0
-        if as_totals > 0 and abs(math.log(as_totals)) < abs(math.log(max(ratio.value or 0.0, 1e-9))) / 4:
+        would_fit = as_totals > 0 and abs(math.log(as_totals)) < abs(math.log(max(ratio.value or 0.0, 1e-9))) / 4
+        if would_fit and (config.weight or not self._follows_exposure(float(totals))):
             what = f"has an O/E of {ratio.value:.3g}, which would be {as_totals:.2f} without the exposure."
             mend = "With exposure, the outcome is the row's total, and the prediction is for one unit. Check both."
             yield Doubt("mistaken_units", what, mend, {"ratio": as_totals})
+
+    def _follows_exposure(self, totals: float) -> bool:
+        """Whether the rows' totals are likelier (Poisson) in proportion to wm than to m, whose sum is `totals`."""
+        amounts = self.amounts
+        if not self.is_never_negative:
+            return False
+        mass = amounts.mass
+        usual = mass.weight @ amounts.predicted / totals
+        shares = mass.weight * amounts.actual / (mass.weight @ amounts.actual)
+        return bool(shares @ np.log(mass.weight / mass.rows / usual) > SAME_EXPOSURE)
 
 
 AMOUNT = Task(
@@ -365,8 +380,8 @@ AMOUNT = Task(
     performance=AmountPerformance,
     counting=lambda config: AmountCounting(config.outcome.tweedie_power),
     checks=(
-        "ranking", "gini_fall", "calibration_level", "calibration_slope", "segments", "score_psi", "feature_psi",
-        "data_quality", "assignment", "effect", "qini",
+        "ranking", "gini_fall", "leakage", "calibration_level", "calibration_slope", "segments", "score_psi",
+        "feature_psi", "data_quality", "assignment", "effect", "qini",
     ),
     presets={
         "validation": "summary diagnosis data uplift deciles lift calibration errors stability features "

@@ -14,6 +14,7 @@ from reportgen.metrics.class_counts import (
     ClassLevel,
     ProbabilitySums,
     calibration_error,
+    chance_of_same_counts,
     level_p,
     mean_estimate,
     mean_of,
@@ -207,9 +208,10 @@ class ClassPerformance(Performance):
     def drift_edges(self) -> tuple[float, ...]:
         return tuple(position + 0.5 for position in range(self.sums.size - 1))
 
-    @property
-    def has_fingerprint(self) -> bool:
-        return self.is_probability
+    def coincidence(self, with_outcomes: bool) -> float:
+        """Labels alone leave only counts to compare, which two periods can share by chance."""
+        counts = self.sums.matrix if with_outcomes else self.sums.predicted
+        return 0.0 if self.is_probability else chance_of_same_counts(counts.rows)
 
     def measure(self, compute: Callable[[ClassMatrix], Estimate]) -> Estimate:
         return Estimate.undefined(self._without_rows) if self._without_rows else compute(self.matrix)
@@ -337,6 +339,9 @@ class ClassPerformance(Performance):
         others = (((other.estimates["gini"].se or 0.0) / 2) ** 2 * other.smaller_class / self.rows for other in like)
         return Estimate.normal(self.auc.value, 1.0 if is_thin else max([(self.auc.se or 0.0) ** 2, *others]), 0.0, 1.0)
 
+    def variance_without_rise(self, before: float, like: Sequence[Precedent]) -> float:
+        return (self.tested_auc(False, like).se or 0.0) ** 2
+
     @property
     def implied_auc(self) -> None:
         """A level is held only against its own MCC in the baseline."""
@@ -360,7 +365,7 @@ CLASS = Task(
     performance=ClassPerformance,
     counting=lambda config: ClassCounting(len(config.outcome.classes), config.champion),
     checks=(
-        "ranking", "gini_fall", "calibration_level", "class_level", "segments", "score_psi", "feature_psi",
+        "ranking", "gini_fall", "leakage", "calibration_level", "class_level", "segments", "score_psi", "feature_psi",
         "data_quality",
     ),
     presets={

@@ -74,6 +74,12 @@ def test_a_prediction_that_already_includes_the_exposure_or_the_outcome_is_warne
     assert codes(evaluate(SOUND.assign(p=SOUND.y / SOUND.years))) == ["copies_outcome"]
 
 
+def test_a_true_rise_that_happens_to_undo_the_mean_exposure_is_no_mistake_of_units():
+    assert codes(evaluate(SOUND.assign(y=SOUND.y / SOUND.years.mean()))) == []
+    monthly = SOUND[SOUND.years == 1].assign(years=1 / 12)
+    assert codes(evaluate(monthly)) == ["mistaken_units"]
+
+
 def test_rows_without_a_positive_exposure_are_counted_out():
     rows = SOUND[:1000].copy()
     rows.loc[:59, "years"] = [0, -1, np.nan] * 20

@@ -6,10 +6,11 @@ import yaml
 
 import reportgen
 from reportgen.scaffold.proposal import Request, write_config
-from tests.support.amounts import claims, losses
+from tests.support.amounts import claims, losses, vouchers
 
 C = claims(1, 400)
 L = losses(1, 400)
+V = vouchers(1, 600)
 FLAG = C.w == 1
 CASES = {
     "named after the outcome": ({"price": C.y, "member": FLAG, "predicted_price": C.p}, {}, "price", "amount", None),
@@ -48,3 +49,21 @@ def test_the_kind_is_recognised(case, tmp_path):
 def test_an_amount_beside_a_binary_outcome_is_an_input(flag, tmp_path):
     draft = drafted(tmp_path, {"amount": L.ead, flag: (L.y > 0.5).astype(int), "prediction": L.p})
     assert draft.outcome.value == flag
+
+
+@pytest.mark.parametrize(
+    ("scores", "kinds"),
+    [({"uplift": V.p / 20}, ["uplift"]), ({"predicted_spend": V.q, "cate": V.p}, ["uplift", "amount"])],
+)
+def test_an_amount_may_have_a_control_group(scores, kinds, tmp_path):
+    config = yaml.safe_load(drafted(tmp_path, {"spend": V.y, "group": V.group} | scores).text)
+    assert config["treatment"] == {"column": "group", "treated": "Voucher"}
+    assert [each["kind"] for each in config["models"].values()] == kinds
+    results = reportgen.evaluate(tmp_path / "a.yaml")
+    effect = results["datasets"]["predictions"]["models"][results["champion"]]["metrics"]["ate"]["value"]
+    assert effect == pytest.approx(V.y[V.group == "Voucher"].mean() - V.y[V.group == "Control"].mean())
+
+
+def test_the_uplift_of_a_rate_is_not_taken_for_that_of_an_amount_beside_it(tmp_path):
+    columns = {"spend": V.y, "group": V.group, "bought": (V.y > 0).astype(int), "uplift": V.p / 100}
+    assert drafted(tmp_path, columns).outcome.value == "bought"

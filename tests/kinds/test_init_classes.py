@@ -59,3 +59,20 @@ def test_classes_are_recognised(case, tmp_path):
 def test_one_hot_codes_of_an_input_are_no_model(tmp_path):
     codes = {f"level_{level}": (T.level == level).astype(int) for level in "abc"}
     assert drafted(tmp_path, {"level": T.level, **codes, "label": CODES > 1, "p": T.sure}).outcome.value == "label"
+
+
+@pytest.mark.parametrize(
+    ("name", "labels", "is_ordered"),
+    [
+        ("quality", ["8", "9", "10", "11"], True),
+        ("y", ["Very low", "Low", "Medium", "High"], True),
+        ("rating", ["AAA", "AA", "A", "BBB"], True),
+        ("digit", ["0", "1", "2", "3"], False),
+        ("tier", ["red", "green", "blue", "grey"], False),
+    ],
+)
+def test_classes_on_a_scale_are_ordered(name, labels, is_ordered, tmp_path):
+    columns = dict(sorted(each_class("p_{}", labels).items()))
+    outcome = yaml.safe_load(drafted(tmp_path, {name: np.array(labels)[CODES]} | columns).text)["outcome"]
+    assert outcome.get("ordered", False) == is_ordered
+    assert list(map(str, outcome["classes"])) == (labels if is_ordered else sorted(labels))
