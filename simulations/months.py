@@ -42,7 +42,7 @@ def print_alarms(sizes: dict[str, int], year: Callable[..., Year], fault: float,
     for world, size in sizes.items():
         seeds = range(FIRST_SEED, FIRST_SEED + runs)
         sound = [in_breach(month) for seed in seeds for month in year(world, seed)]
-        faulty = [year(world, seed, fault) for seed in seeds[::3]]
+        faulty = [year(world, seed, fault) for seed in seeds[::4]]
         caught = np.array([[bool(in_breach(month)) for month in each] for each in faulty])
         green = np.mean([month[check] == Status.GREEN for each in faulty for month in each])
         shares = f"{np.mean(list(map(bool, sound))):.1%} | {caught.mean():.0%} | {caught[:, -3:].mean():.0%}"

@@ -33,7 +33,7 @@ class Trial:
     """The events expected, in a test of calibration."""
     ideal: float = 1.0
     least_p: float = 0.0
-    """That of a second test, which must confirm the first. It is not adjusted for the number of parts."""
+    """That of a second test, which must confirm the first. Holm's adjustment leaves it as it is."""
 
     @property
     def breach(self) -> Status | None:

@@ -41,17 +41,21 @@ def lgd_backtest(assessment: Assessment) -> Check:
     policy = assessment.config.policy
     whole = assessment.focus
 
-    def trial(segment: LgdSegment) -> Trial:
+    def trial(segment: LgdSegment, tests: int) -> Trial:
         ratio = segment.oe_ratio
         if ratio.value is None:
             ratio = segment.mean_actual.rescaled(1 / LEAST_ESTIMATE)
         if segment.rows < policy.min_events:
             return Trial(ratio, None, policy.lgd_backtest, segment, "too_few")
-        return Trial(ratio, segment.t_p.value, policy.lgd_backtest, segment, least_p=segment.likelihood_p or 0.0)
+        confirming = min(tests * (segment.likelihood_p or 0.0), 1.0)
+        return Trial(ratio, segment.t_p.value, policy.lgd_backtest, segment, least_p=confirming)
 
     def trials(cohort: Cohort) -> dict[int, Trial]:
         assert isinstance(cohort.whole, LgdPerformance)
-        return {each.segment: trial(each) for each in cohort.whole.lgd_segments}
+        segments = cohort.whole.lgd_segments
+        # Monitoring looks again in each window and period, so there the confirming test is adjusted too.
+        tests = sum(each.rows >= policy.min_events for each in segments) if assessment.is_monitored else 1
+        return {each.segment: trial(each, tests) for each in segments}
 
     found = BackTest(dict(sorted(judge_parts(assessment, trials).items())))
     if found.named and (level := calibration_level(assessment)).status.is_breach and level.estimate.above(1):

@@ -76,19 +76,17 @@ class Amounts:
 
     def deviance(self, power: float) -> Figure:
         """The mean Tweedie deviance. Power 0 gives the squared error, 1 Poisson's and 2 the gamma's."""
-        return self._why_no_deviance(power) or self.mean(unit_deviance(self.actual, self.predicted, power))
+        reason = why_no_deviance(self.actual, self.predicted, power)
+        return reason or self.mean(unit_deviance(self.actual, self.predicted, power))
 
     def explained(self, power: float) -> Figure:
         """D² = 1 - the deviance over that of predicting the mean of y. At power 0 it is R²."""
-        if reason := self._why_no_deviance(power):
+        if reason := why_no_deviance(self.actual, self.predicted, power):
             return reason
         if self.actual.min() == self.actual.max():
             return Undefined.CONSTANT_OUTCOME
         own, plain = (unit_deviance(self.actual, each, power) for each in (self.predicted, self.mean_actual.value))
         return self.mean(own).over(self.mean(plain)).rescaled(-1, 1)
-
-    def _why_no_deviance(self, power: float) -> Undefined | None:
-        return why_no_deviance(self.actual, self.predicted, power)
 
     @cached_property
     def _concentration(self) -> Linearised:

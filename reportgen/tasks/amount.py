@@ -29,6 +29,7 @@ from reportgen.metrics.joint import JointCounts
 from reportgen.metrics.tally import Floats, Mass
 from reportgen.sources.counting.sums import JointCounter, UsableRows
 from reportgen.sources.rows import Exclusion, Rows
+from reportgen.tasks.figures import COPIES_OUTCOME, KindPerformance
 from reportgen.tasks.task import Task
 
 LARGE_ROW = 0.1  # the share of the total from which one row is worth a warning
@@ -93,7 +94,7 @@ class AmountCounting:
         return own if units is None else own * units
 
 
-class AmountPerformance(Performance):
+class AmountPerformance(KindPerformance):
     """One model's figures for an amount. Its Gini is the normalised one."""
 
     mean_name = "mean_actual"
@@ -107,6 +108,7 @@ class AmountPerformance(Performance):
     compared_metrics = ("mean_actual", "gini", "rmse", "oe_ratio", "calibration_slope")
     is_noisy = True
     levels_must_rank = False
+    may_have_heavy_tail: ClassVar[bool] = True
 
     @property
     def sums(self) -> JointCounts:
@@ -151,9 +153,7 @@ class AmountPerformance(Performance):
         return Rounding(self.sums.digits, None) if self.sums.digits else None
 
     def measure(self, compute: Callable[[Amounts], Estimate]) -> Estimate:
-        if self.is_waiting or not self.rows:
-            return Estimate.undefined(Undefined.AWAITING_OUTCOMES if self.is_waiting else Undefined.NO_ROWS)
-        return compute(self.amounts)
+        return Estimate.undefined(self._without_rows) if self._without_rows else compute(self.amounts)
 
     def _of_forecast(self, compute: Callable[[Amounts], Estimate]) -> Estimate:
         return self.measure(compute) if self.is_forecast else Estimate.undefined(Undefined.NOT_A_FORECAST)
@@ -197,11 +197,6 @@ class AmountPerformance(Performance):
     @property
     def gini(self) -> Estimate:
         return self.normalised_gini
-
-    @cached_property
-    def auc(self) -> Estimate:
-        """Gini on the scale of AUC, in which the checks of ranking work."""
-        return self.gini.rescaled(0.5, 0.5)
 
     @cached_property
     def lorenz_gini(self) -> Estimate:
@@ -302,7 +297,8 @@ class AmountPerformance(Performance):
         if is_thin:
             return None
         p = self._ratio_p(1.0, like)
-        return min(p, 2 * self._excess_p) if (self.oe_ratio.value or 0.0) > 1 and self.is_never_negative else p
+        is_rise = self.may_have_heavy_tail and (self.oe_ratio.value or 0.0) > 1 and self.is_never_negative
+        return min(p, 2 * self._excess_p) if is_rise else p
 
     @cached_property
     def _excess_p(self) -> float:
@@ -327,13 +323,6 @@ class AmountPerformance(Performance):
             return self.auc
         return Estimate.normal(self.auc.value, 1.0 if is_thin else (self._error("gini", like) / 2) ** 2, 0.0, 1.0)
 
-    def variance_without_rise(self, before: float, like: Sequence[Precedent]) -> float:
-        return (self.tested_auc(False, like).se or 0.0) ** 2
-
-    @property
-    def implied_auc(self) -> None:
-        """A predicted mean does not say how far the amounts will scatter round it."""
-
     def doubts(self, config: Config) -> Iterator[Doubt]:
         if not self.rows:
             return
@@ -341,8 +330,7 @@ class AmountPerformance(Performance):
             what = "seems inverted: its Gini is clearly below 0."
             yield Doubt("reversed", what, "Check the signs of the outcome and of the prediction.")
         if self.rows >= LEAST_ROWS and (self.r2.value or 0.0) > COPY:
-            mend = "Check that it was made before the outcome was known, and on rows that it was not trained on."
-            yield Doubt("copies_outcome", "predicts every outcome almost exactly.", mend)
+            yield COPIES_OUTCOME
         if self.rows >= LEAST_ROWS and self.model == config.champion and self.amounts.largest_share > LARGE_ROW:
             what = f"has one row that holds {self.amounts.largest_share:.0%} of the actual total."
             mend = "Every figure hangs on it. Check that it is no error; if large amounts are capped, cap it."

@@ -24,6 +24,7 @@ from reportgen.metrics.distribution import Rounding, ValueCounts, tally_of
 from reportgen.metrics.estimate import DesignEffect, Estimate, Undefined
 from reportgen.sources.counting.classes import ClassCounting
 from reportgen.sources.counts import Slice
+from reportgen.tasks.figures import COPIES_OUTCOME, KindPerformance
 from reportgen.tasks.task import Task
 
 LEAST_ROWS = 100  # outside the commonest class, from which a model without a mistake is doubted
@@ -107,7 +108,7 @@ class OneClass:
         return self.whole.of_probabilities(lambda _: self.level.oe_ratio)
 
 
-class ClassPerformance(Performance):
+class ClassPerformance(KindPerformance):
     """One model's figures for several classes. MCC stands for Gini, and O/E is the accuracy over the confidence."""
 
     mean_name = "accuracy"
@@ -176,10 +177,6 @@ class ClassPerformance(Performance):
     @cached_property
     def precedent(self) -> Precedent:
         return Precedent(self.rows, self.metrics(("gini",)))
-
-    @property
-    def _without_rows(self) -> Undefined | None:
-        return Undefined.AWAITING_OUTCOMES if self.is_waiting else None if self.rows else Undefined.NO_ROWS
 
     @property
     def lacking(self) -> Undefined | None:
@@ -267,11 +264,6 @@ class ClassPerformance(Performance):
         return Estimate.undefined(Undefined.CONSTANT_SCORE) if self.skill == "constant" else self.gini
 
     @cached_property
-    def auc(self) -> Estimate:
-        """MCC on the scale of AUC, in which the checks of ranking work."""
-        return self.gini.rescaled(0.5, 0.5)
-
-    @cached_property
     def within_one_accuracy(self) -> Estimate:
         return self.measure(lambda own: own.within(1)) if self.is_ordered else Estimate.undefined(Undefined.NOT_ORDERED)
 
@@ -339,19 +331,11 @@ class ClassPerformance(Performance):
         others = (((other.estimates["gini"].se or 0.0) / 2) ** 2 * other.smaller_class / self.rows for other in like)
         return Estimate.normal(self.auc.value, 1.0 if is_thin else max([(self.auc.se or 0.0) ** 2, *others]), 0.0, 1.0)
 
-    def variance_without_rise(self, before: float, like: Sequence[Precedent]) -> float:
-        return (self.tested_auc(False, like).se or 0.0) ** 2
-
-    @property
-    def implied_auc(self) -> None:
-        """A level is held only against its own MCC in the baseline."""
-
     def doubts(self, config: Config) -> Iterator[Doubt]:
         if self.lacking or self.smaller_class < config.policy.min_events:
             return
         if self.smaller_class >= LEAST_ROWS and (self.gini.value or 0.0) > COPY:
-            mend = "Check that it was made before the outcome was known, and on rows that it was not trained on."
-            yield Doubt("copies_outcome", "predicts every outcome almost exactly.", mend)
+            yield COPIES_OUTCOME
         rematched = self.matrix.rematched_accuracy
         is_clear = self.accuracy.below(rematched - MISMATCH / 2) and self.majority_accuracy.below(rematched)
         if is_clear and rematched - (self.accuracy.value or 0.0) > MISMATCH:

@@ -50,6 +50,7 @@ class LgdPerformance(AmountPerformance):
         *AmountPerformance.all_metrics,
         "t_statistic", "t_p", "somers_d", "gauc", "loss_capture_ratio", "loss_shortfall",
     )  # fmt: skip
+    may_have_heavy_tail = False
 
     @cached_property
     def scale(self) -> Scale:

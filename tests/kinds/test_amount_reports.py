@@ -154,8 +154,9 @@ def test_what_does_not_apply_says_so(settings, named):
 
 def test_a_fault_too_small_for_three_months_to_show_is_found_over_the_year():
     live = months(*(claims(seed, 700, spread=1.0, factor=1.2) for seed in range(12)))
-    level = evaluate(live, report="monitoring", period="month")["checks"][1]
-    assert (level["id"], level["status"], len(level["periods"])) == ("calibration_level", "amber", 12)
+    checks = evaluate(live, report="monitoring", period="month")["checks"]
+    level = next(each for each in checks if each["id"] == "calibration_level")
+    assert (level["status"], len(level["periods"])) == ("amber", 12)
 
 
 def test_one_huge_claim_does_not_hide_that_all_the_others_are_too_high():

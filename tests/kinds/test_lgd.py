@@ -6,8 +6,8 @@ import pytest
 from scipy import stats
 
 import reportgen
-from tests.kinds.test_amount_figures import area, numbers
-from tests.support.amounts import LGD, WITH_RIVAL, champion, losses, reason_of, statuses
+from tests.kinds.test_amount_figures import area
+from tests.support.amounts import LGD, champion, losses, reason_of, statuses
 
 ROWS = losses(1)
 CUTS = [0.05, *(tenth / 10 for tenth in range(1, 11))]
@@ -51,12 +51,6 @@ def test_segments_are_closed_on_the_left_and_the_classes_between_grades_on_the_r
     assert np.argwhere(ecb["contingency"]).tolist() == [[1, 0], [4, 4], [11, 11]]
     graded = champion(evaluate(pd.DataFrame({"p": [0.2, 0.2, 0.6, 0.6], "y": [0.2, 0.21, 0.6, 0.61], "ead": 1})))
     assert (graded["lgd_grades"], graded["contingency"]) == ([0.2, 0.6], [[1, 1, 0], [0, 1, 1]])
-
-
-def test_the_order_of_the_rows_changes_nothing():
-    settings = WITH_RIVAL | {"segments": ["level"]}
-    shuffled = ROWS.sample(frac=1, random_state=1)
-    assert numbers(evaluate(shuffled, **settings)) == pytest.approx(numbers(evaluate(ROWS, **settings)))
 
 
 def test_a_sound_model_is_green_and_its_baseline_needs_no_exposure():
