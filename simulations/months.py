@@ -11,7 +11,7 @@ from reportgen.checks.check import Status
 from reportgen.checks.registry import run_checks
 from reportgen.pipeline import count_rows, read_config
 
-FIRST_SEED = 10_000  # the rules were tuned on seeds below this
+FIRST_SEED = 20_000  # the rules were tuned on seeds below this
 MONTHS = 12
 BASELINE_MONTHS = 6
 Year = list[dict[str, Status]]

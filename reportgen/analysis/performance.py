@@ -203,6 +203,11 @@ class Performance:
             return "constant"
         return "real" if self.auc.above(0.5) else "inverted" if self.auc.below(0.5) else "unproven"
 
+    @property
+    def hangs_on_one_row(self) -> bool:
+        """Whether a single row holds so much of the outcome that it sets the width of Gini's interval."""
+        return False
+
     def metrics(self, names: tuple[str, ...] | None = None) -> dict[str, Estimate]:
         return {name: getattr(self, name) for name in (self.all_metrics if names is None else names)}
 

@@ -72,7 +72,9 @@ def ranking(assessment: Assessment) -> Check:
     before = assessment.reference.auc if assessment.reference and assessment.is_monitored else None
     level = significance if assessment.focus.is_noisy else STANDS_OUT
     may_hold = before and before.above(0.5) and _weakest(unproven, before.value or 0.0, like)[0] >= level
-    status = Status.INCONCLUSIVE if may_hold else Status.AMBER
+    has_no_yardstick = assessment.is_monitored and not (before and before.above(0.5))
+    is_hidden = has_no_yardstick and unproven[-1].whole.hangs_on_one_row
+    status = Status.INCONCLUSIVE if may_hold or is_hidden else Status.AMBER
     return check(*_against_floor(unproven[-1].whole, policy, status, "no_better_than_chance"), unproven[-1])
 
 

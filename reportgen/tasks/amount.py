@@ -142,6 +142,10 @@ class AmountPerformance(KindPerformance):
         return "constant" if len(self.tally) == 1 and not self.lacking else super().skill
 
     @property
+    def hangs_on_one_row(self) -> bool:
+        return self.amounts.largest_share > LARGE_ROW
+
+    @property
     def expected_events(self) -> float:
         return 0.0
 
@@ -190,7 +194,7 @@ class AmountPerformance(KindPerformance):
 
     def _with_large_row(self, gini: Estimate, limit: float = math.inf) -> Estimate:
         """A row that makes most of a Gini leaves no residual. So the error is at least that of placing it at random."""
-        if gini.value is None or gini.se is None or self.amounts.largest_share <= LARGE_ROW:
+        if gini.value is None or gini.se is None or not self.hangs_on_one_row:
             return gini
         return Estimate.normal(gini.value, max(gini.se**2, self.amounts.largest_share**2 / 3), -limit, limit)
 
@@ -331,7 +335,7 @@ class AmountPerformance(KindPerformance):
             yield Doubt("reversed", what, "Check the signs of the outcome and of the prediction.")
         if self.rows >= LEAST_ROWS and (self.r2.value or 0.0) > COPY:
             yield COPIES_OUTCOME
-        if self.rows >= LEAST_ROWS and self.model == config.champion and self.amounts.largest_share > LARGE_ROW:
+        if self.rows >= LEAST_ROWS and self.model == config.champion and self.hangs_on_one_row:
             what = f"has one row that holds {self.amounts.largest_share:.0%} of the actual total."
             mend = "Every figure hangs on it. Check that it is no error; if large amounts are capped, cap it."
             yield Doubt("large_row", what, mend, {"share": self.amounts.largest_share})

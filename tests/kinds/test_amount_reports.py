@@ -171,3 +171,11 @@ def test_an_oe_of_1_is_not_green_while_a_red_one_cannot_be_ruled_out():
     rise = 3.72 * champion(results)["metrics"]["oe_ratio"]["se"]  # z of 0.002 and of 0.2
     assert statuses(results)["calibration_level"] == "inconclusive"
     assert f"a rise of up to about {np.expm1(rise):.0%} could be missed" in reason_of(results, "calibration_level")
+
+
+def test_in_monitoring_one_huge_claim_leaves_the_ranking_open_but_noise_does_not():
+    rows = SOUND.copy()
+    rows.loc[rows.p.idxmin(), "y"] = rows.y.sum()
+    noise = SOUND.assign(p=np.random.default_rng(1).permutation(SOUND.p))
+    found = [statuses(evaluate(months(each), report="monitoring", period="month"))["ranking"] for each in (rows, noise)]
+    assert found == ["inconclusive", "amber"]
