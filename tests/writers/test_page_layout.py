@@ -117,3 +117,12 @@ def test_the_window_leaves_out_periods_whose_outcomes_are_not_due(tmp_path):
     cover = words(report.tree.find(".//header"))
     assert "Observation window Jan 2025 to Mar 2025 Outcome horizon 6 months Outcomes as of 15 October 2025" in cover
     assert "Jan 2025 to Mar 2025. Outcome horizon: 6 months. Outcomes as of 15 October 2025." in report.section("data")
+
+
+@pytest.mark.parametrize("paragraphs", [12, 16])
+def test_a_heading_is_on_the_page_of_its_chart(pango, tmp_path, paragraphs):
+    """Under this much text there is room for the heading, but not for the chart together with its table."""
+    text = {"text": {"title": "Before", "body": "A line.\n\n" * paragraphs}}
+    file = built(tmp_path, accounts(1), "pdf", sections=[text, "deciles"]).folder / "report.pdf"
+    (page,) = [page.body for page in read_pages(file) if "2 Decile summary" in page.body]
+    assert "Figure 1" in page
