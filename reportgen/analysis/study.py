@@ -117,6 +117,12 @@ class Study:
             performance for performance in self.wholes if (performance.dataset, performance.model) == (dataset, model)
         )
 
+    @property
+    def averaged_datasets(self) -> list[str]:
+        """Those whose outcomes an engine averaged."""
+        plans = ((name, each.plan) for name, counts in self.datasets.items() for each in counts.read_log.readings)
+        return [name for name, plan in plans if plan and plan.averages_outcome]
+
     def rounding(self, one: Performance) -> Rounding | None:
         return one.rounding(self.datasets[one.dataset].models[one.model].digits)
 

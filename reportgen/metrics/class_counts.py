@@ -21,11 +21,28 @@ from reportgen.metrics.probability import EPSILON, split_deviance
 from reportgen.metrics.tally import Floats, Integers, Mass, Tally, Total
 
 ECE_BINS = 10
+LAST_PLACE = 3  # no figure tells a later place of the actual class from this one
 
 
-def moments_of(numbers: Floats, mass: Mass) -> Floats:
+@dataclass(frozen=True, eq=False)
+class Averages:
+    """For lines that each stand for several rows by their mean probabilities, what those means do not give."""
+
+    places: Integers
+    losses: Floats
+    """As `losses` gives them."""
+    squared_losses: Floats
+    squared_probabilities: Floats
+
+    def __getitem__(self, index: Integers) -> "Averages":
+        return Averages(*(each[index] for each in vars(self).values()))
+
+
+def moments_of(numbers: Floats, mass: Mass, squares: Floats | None = None) -> Floats:
     """The sums of wx, w²x and w²x², for one column of numbers or for each of several."""
-    return np.array([mass.weight @ numbers, mass.squares @ numbers, mass.squares @ numbers**2])
+    return np.array(
+        [mass.weight @ numbers, mass.squares @ numbers, mass.squares @ (numbers**2 if squares is None else squares)]
+    )
 
 
 def mean_of(moments: Floats, total: Total, design_effect: float, floor: float = 0.0) -> Estimate:
@@ -132,13 +149,16 @@ class ProbabilitySums:
     """None for a segment's level."""
 
     @classmethod
-    def of(cls, probabilities: Floats, actual: Integers, mass: Mass) -> Self:
+    def of(cls, probabilities: Floats, actual: Integers, mass: Mass, averages: Averages | None = None) -> Self:
         """The sums of some rows, without their spread."""
         size = probabilities.shape[1]
+        if averages is None:
+            own = losses(probabilities, actual)
+            averages = Averages(places_of(probabilities, actual), own, own**2, probabilities**2)
         by_class = (np.flatnonzero(actual == position) for position in range(size))
-        moments = np.array([moments_of(probabilities[index], mass[index]) for index in by_class])
-        places = mass.gathered(places_of(probabilities, actual), size)
-        return cls(moments, moments_of(losses(probabilities, actual), mass), places)
+        moments = [moments_of(probabilities[at], mass[at], averages.squared_probabilities[at]) for at in by_class]
+        of_losses = moments_of(averages.losses, mass, averages.squared_losses)
+        return cls(np.array(moments), of_losses, mass.gathered(averages.places, size))
 
     @classmethod
     def pool(cls, parts: Sequence[Self]) -> Self:

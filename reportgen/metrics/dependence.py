@@ -119,10 +119,13 @@ class InfluenceSums:
     rows: float = 0.0
     rows_alone: float = 0.0
 
-    def add_rows(self, terms: Floats, buckets: Integers, mass: Mass) -> None:
-        """Take more rows. One that stands alone has `BUCKETS` as its bucket."""
+    def add_totals(self, terms: Floats, buckets: Integers, mass: Mass) -> None:
+        """Take more rows for the buckets. One that stands alone has `BUCKETS` as its bucket."""
         for sums, term in zip(self.buckets, terms, strict=True):
             sums += np.bincount(buckets, term * mass.weight, BUCKETS + 1)
+
+    def add_products(self, terms: Floats, buckets: Integers, mass: Mass) -> None:
+        """Take more rows for all else. Of their buckets, it matters only which stand alone."""
         is_alone = buckets == BUCKETS
         squared = terms * mass.squares
         self.products[0] += squared @ terms.T

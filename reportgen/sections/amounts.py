@@ -164,7 +164,7 @@ class AmountComparison(AmountSection[NoOptions]):
             figures = saved, estimate_of(pair.ordered_gini, effect.ranking), pair.double_lift(10, effect.calibration)
             events = round(sums.mass.rows[pair.actual != 0].sum())
             rows = round(sums.mass.total.rows)
-            duel = Duel(model, rows, pair.power, *figures, "unclear", sums.digits)
+            duel = Duel(model, rows, pair.power, *figures, "unclear", sums.digits or counted.digits)
             if self.focus.evidence(events, rows - events) < config.policy.min_events:
                 duel = replace(duel, conclusion="too_few")
             elif (sums.keys[0] == sums.keys[1]).all():

@@ -4,7 +4,6 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from reportgen import memory
-from reportgen.config.data import Join
 from reportgen.config.schema import Config
 from reportgen.errors import DataError, Problem
 from reportgen.metrics.tally import Tally
@@ -13,7 +12,6 @@ from reportgen.sources.cleaning.readers import Spellings
 from reportgen.sources.columns import ColumnSpec, feature_key
 from reportgen.sources.counting.accumulators import AccumulatorGroup, PairCounter
 from reportgen.sources.counting.arms import ArmCounter, with_judged_outcomes
-from reportgen.sources.counting.clusters import DependenceCounter, SubjectIndex, SumsDependence
 from reportgen.sources.counting.crossing import assign_groups, unknown_references
 from reportgen.sources.counting.features import FeatureCounter
 from reportgen.sources.counting.ids import IdCounter
@@ -25,11 +23,12 @@ from reportgen.sources.counting.sums import Counting, UsableRows
 from reportgen.sources.counting.versions import ShadowCounter, VersionCounter
 from reportgen.sources.counting.vintages import VintageCounter
 from reportgen.sources.counts import Aggregates, Correction, DatasetCounts, PairSums
-from reportgen.sources.engines.clusters import has_repeated_clusters, read_clusters
 from reportgen.sources.engines.linking import link_ids
+from reportgen.sources.engines.planning import digits_of
 from reportgen.sources.engines.relation import Relation
-from reportgen.sources.reading import Frames, Source, open_sources, read_dataset
+from reportgen.sources.reading import Frames, Source, open_sources
 from reportgen.sources.rows import Rows, groups
+from reportgen.sources.subjects import with_dependence
 from reportgen.sources.summary import plan_of, read_parts
 
 
@@ -61,43 +60,10 @@ def aggregate(
     del counters
     linked = link_ids(config, {name: datasets[name] for name in config.datasets}, ids, relations, spellings)
     datasets = {
-        name: _with_dependence(config, name, sources[name], counted, clusters[name], counting)
+        name: with_dependence(config, name, sources[name], counted, clusters[name], counting)
         for name, counted in linked.datasets.items()
     }
     return replace(linked, datasets=datasets)
-
-
-def _with_dependence(
-    config: Config, name: str, source: Source, counted: DatasetCounts, clusters: IdCounter, counting: Counting | None
-) -> DatasetCounts:
-    """The counts with their design effects. Those take a second reading, made only where a subject repeats.
-
-    A `count` above 1 repeats a stated cluster. It does not by itself repeat an id, which may just number the lines.
-    """
-    if config.cluster and isinstance(source, Relation):
-        repeats = has_repeated_clusters(config, source)
-    else:
-        repeats = clusters.has_repeats or bool(config.cluster and config.count and clusters.snapshots)
-    if not repeats:
-        return counted
-    counter = SumsDependence(config, name, counted, counting) if counting else DependenceCounter(config, name, counted)
-    has_join = config.datasets[name].join != Join()
-    needed = {"cluster": config.cluster or config.id, "id": config.id if has_join else None}
-    config = config.model_copy(update=needed | {"features": (), "segments": (), "fairness": (), "grade": None})
-    if isinstance(source, Relation):
-        is_same = read_clusters(config, name, source, counter.add) == counted.read_log.readings[0].records
-    else:
-        index = SubjectIndex(clusters.distinct)
-
-        def add(rows: Rows) -> None:
-            if rows.clusters is not None:
-                counter.add(rows, index.find(rows.clusters))
-
-        is_same = read_dataset(config, name, source, add).identity == counted.read_log.identity
-    if not is_same:
-        what = "changed between the two readings that its repeated subjects need."
-        raise DataError(Problem(source.name, what, "Run it again once nothing is writing to it."))
-    return counter.result()
 
 
 def count_dataset(config: Config, name: str, counting: Counting | None = None) -> DatasetCounts:
@@ -184,12 +150,11 @@ class _DatasetCounter:
             for model, pair in self._pairs.items()
         }
         memory.release()
+        pair_digits = plan.pair_digits if plan else {}
         if plan:
-            digits = {model: plan.digits.get(column.name) for model, column in spec.scores.items()}
+            digits = {model: digits_of(plan, column) for model, column in spec.scores.items()}
             models = {model: replace(each, digits=digits[model] or each.digits) for model, each in models.items()}
-            pairs = {
-                model: replace(each, digits=plan.pair_digits.get(model, each.digits)) for model, each in pairs.items()
-            }
+            pairs = {model: replace(each, digits=pair_digits.get(model, each.digits)) for model, each in pairs.items()}
         return DatasetCounts(
             rows_read=round(champion.whole.tally.total.rows) + sum(champion.excluded.values()),
             models={model: counts.corrected(by) for model, counts in models.items()},
@@ -205,7 +170,9 @@ class _DatasetCounter:
             shadows={model: counter.result(by) for model, counter in self._shadows.items()},
             arms=self._arms.result(),
             rating=self._rating.result(by),
-            pair_sums={model: PairSums(counter.result()) for model, counter in self._pair_sums.items()},
+            pair_sums={
+                model: PairSums(each.result(), digits=pair_digits.get(model)) for model, each in self._pair_sums.items()
+            },
         )
 
     def _add(self, part: Part | None, rows: Rows) -> None:
@@ -228,11 +195,16 @@ class _DatasetCounter:
                 if model == config.champion:
                     own = replace(own, segments=rows.segments, grade=grade, period=period)
                 counter.add(own, only_levels=not is_whole)
+            elif serves(part, "class", model):
+                counter.add_to_sums(
+                    replace(ModelRows.of(rows, model), period=period if model == config.champion else None)
+                )
         for model, pair in self._pairs.items():
             if serves(part, "pair", config.champion, model):
                 pair.add(rows)
         for model, sums in self._pair_sums.items():
-            sums.add(UsableRows.of(rows, config.champion, model))
+            if serves(part, "pair", config.champion, model):
+                sums.add(UsableRows.of(rows, config.champion, model))
         for shadow in self._shadows.values():
             shadow.add(rows, part)
         if is_main:

@@ -63,6 +63,8 @@ class PairSums:
 
     sums: Sums
     design_effect: DesignEffect = INDEPENDENT
+    digits: int | None = None
+    """Those that an engine rounded the predictions to."""
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,7 @@ import pyarrow as pa
 from reportgen import progress
 from reportgen.config.data import Dataset
 from reportgen.config.schema import Config
-from reportgen.errors import ConfigError, DataError, Problem, quoted
+from reportgen.errors import ConfigError, Problem
 from reportgen.metrics.tally import Flags
 from reportgen.sources.arrays import decoded, distinct, taken, texts
 from reportgen.sources.cleaning.cleaner import Cleaner
@@ -22,7 +22,7 @@ from reportgen.sources.cleaning.ids import Hashes, hash_ids, id_text
 from reportgen.sources.cleaning.readers import Spellings, level_key
 from reportgen.sources.columns import ColumnSpec
 from reportgen.sources.rows import Detail, Labels, Reading, groups
-from reportgen.sources.table import Batch, Faults, SourceTable, some_row
+from reportgen.sources.table import Batch, Faults, SourceTable, absent_level_error, some_row
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,8 +52,7 @@ class HeldSource:
 
     def read(self, cleaner: Cleaner) -> list[Reading]:
         if self.level and self.spec.split and not self.tables:
-            what = f"has no row with {quoted(self.level)} in {quoted(self.spec.split.name)}."
-            raise DataError(Problem(self.name, what, "Each dataset needs rows of each level."))
+            raise absent_level_error(self.name, self.level, self.spec.split.name)
         readings = []
         for reading, table in self.tables:
             if reading.path:
@@ -90,11 +89,11 @@ class HeldSource:
 def hold(config: Config, name: str, where: str, read: Callable[[Cleaner], list[Reading]]) -> HeldSource:
     """Read a dataset into memory: all of it, or the level that the config names. `read` is its source's."""
     assert config.split
+    if any(file.table for file, _ in config.datasets[name].join.files):
+        what = "has a table under join:, whose lines cannot be counted for each level."
+        raise ConfigError(Problem(where, what, "With split, join in a query or view."))
     recorder = _Recorder(config, name, config.split.level)
     readings = read(recorder)
-    if recorder.spec != ColumnSpec.by(config, name):  # an engine keeps its ids to itself
-        what = "counts its ids in a database or Spark, which cannot be done for each level."
-        raise ConfigError(Problem(where, what, "With split, remove id and cluster, or export the rows to a file."))
     tables = [each for each in zip(readings, recorder.tables, strict=True) if each[1].parts or not config.split.level]
     return HeldSource(where, recorder.spec, recorder.dataset, tables, config.split.level)
 

@@ -23,6 +23,7 @@ from reportgen.sources.cleaning.readers import Spellings
 from reportgen.sources.columns import ColumnSpec, folded
 from reportgen.sources.counting.maturity import is_due
 from reportgen.sources.counting.slicing import natural_order
+from reportgen.sources.engines.levels import LevelRelation, is_parted_in_engine
 from reportgen.sources.engines.opening import open_relations
 from reportgen.sources.engines.relation import Relation
 from reportgen.sources.formats.delta import DeltaTable
@@ -125,7 +126,10 @@ def open_sources(config: Config, frames: Frames) -> Iterator[dict[str, Source]]:
             if isinstance(held := frames.get(name), HeldSource):
                 sources[name] = held
             elif config.split and config.split.level:
-                sources[name] = hold(config, name, source.name, source.read)
+                if isinstance(source, Relation) and is_parted_in_engine(config, name, source):
+                    sources[name] = LevelRelation(source, config.split.level)
+                else:
+                    sources[name] = hold(config, name, source.name, source.read)
         yield sources
 
 
@@ -154,7 +158,8 @@ def read_dataset(
         consume(rows)
 
     cleaner = Cleaner(config, ColumnSpec.by(config, name), dataset, spellings, complete)
-    logs = [_check_readings(source, cleaner, source.read(cleaner)), *(each.log for each in joined)]
+    is_level = bool(config.split and config.split.level)
+    logs = [_check_readings(source, cleaner, source.read(cleaner), is_level), *(each.log for each in joined)]
     if name == config.assessed:
         _require_somewhere(cleaner.spec, logs[0], source.name)
     return ReadLog(
@@ -269,10 +274,9 @@ def _no_rows_error(source: Source) -> DataError:
     return DataError(Problem(source.name, "has column names but no rows.", "Check the query or export that made it."))
 
 
-def _check_readings(source: Source, cleaner: Cleaner, readings: list[Reading]) -> ReadLog:
+def _check_readings(source: Source, cleaner: Cleaner, readings: list[Reading], is_level: bool = False) -> ReadLog:
     if not any(reading.records for reading in readings):
         raise _no_rows_error(source)
-    is_level = isinstance(source, HeldSource) and source.level is not None
     if problems := cleaner.filter.problems(source.name, is_level) or cleaner.outcomes.problems():
         raise DataError(*problems)
     ids = {folded(column.name) for column in (cleaner.spec.id, cleaner.spec.cluster) if column}

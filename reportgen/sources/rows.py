@@ -10,6 +10,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from reportgen.metrics.class_counts import Averages
 from reportgen.metrics.tally import Flags, Floats, Integers, Mass
 from reportgen.sources.arrays import taken
 
@@ -54,10 +55,20 @@ class Scores:
     """For several classes, a line for each row: the predicted class's position, and then any probability of each."""
     is_event: Flags | None = None
     """Where what counts as an event depends on the model."""
+    averages: Averages | None = None
+    """Where an engine has averaged the probabilities, what does not follow from their means."""
+    position: int | None = None
+    """Where the values are one class's probabilities, and all else is void."""
 
     def __getitem__(self, index: Integers) -> "Scores":
-        classes, is_event = (None if each is None else each[index] for each in (self.classes, self.is_event))
-        return Scores(self.values[index], self.exclusions[index], classes, is_event)  # type: ignore[arg-type]
+        return Scores(
+            self.values[index],
+            self.exclusions[index],
+            None if self.classes is None else self.classes[index],
+            None if self.is_event is None else self.is_event[index],
+            self.averages and self.averages[index],
+            self.position,
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -132,6 +143,8 @@ class Rows:
     """By their config key."""
     outcome: Floats | None = None
     """The outcome as a number, where it is more than an event or none."""
+    positions: Integers | None = None
+    """In a part of an engine's summary, the position of each row's line."""
 
     def __getitem__(self, index: Integers) -> "Rows":
         """The rows at these positions."""
@@ -155,6 +168,7 @@ class Rows:
             exposure=None if self.exposure is None else self.exposure[index],
             other_grades={key: labels[index] for key, labels in self.other_grades.items()},
             outcome=None if self.outcome is None else self.outcome[index],
+            positions=None if self.positions is None else self.positions[index],
         )
 
     @property
@@ -216,6 +230,10 @@ class Plan:
     """The significant digits of each column that is rounded."""
     pair_digits: dict[str, int] = field(default_factory=dict)
     """By challenger, those of its pairs with the champion."""
+    averages_outcome: bool = False
+    """Whether an amount is averaged among rows with nearly the same error."""
+    scales: dict[str, list[float]] = field(default_factory=dict)
+    """For an LGD, the values of each model's column that has few."""
 
     def size_at(self, column: str, digits: int) -> int:
         return int(min(self.sizes[column], self.cells[column] * 10 ** (digits - 2)))

@@ -8,10 +8,12 @@ from functools import partial
 from reportgen.config.schema import Config
 from reportgen.errors import DataError, Problem
 from reportgen.sources.cleaning.readers import Spellings
+from reportgen.sources.columns import ColumnSpec
 from reportgen.sources.counting.parts import Part
-from reportgen.sources.engines.parts import PartSource
+from reportgen.sources.engines.parts import PartTable
 from reportgen.sources.engines.planning import heading_of, plan_summary
 from reportgen.sources.engines.relation import Relation
+from reportgen.sources.engines.summary import PartSource, table_of
 from reportgen.sources.reading import Source, read_dataset
 from reportgen.sources.rows import Plan, ReadLog, Rows
 
@@ -21,6 +23,12 @@ Consumer = Callable[[Part | None, Rows], None]
 
 def plan_of(config: Config, name: str, source: Source) -> Plan | None:
     return plan_summary(config, name, source) if isinstance(source, Relation) else None
+
+
+def read_part(
+    config: Config, name: str, table: PartTable, consume: Callable[[Rows], None], spellings: Spellings
+) -> ReadLog:
+    return read_dataset(config, name, PartSource(table), lambda rows: consume(table.completed(rows)), spellings)
 
 
 def read_parts(
@@ -36,10 +44,9 @@ def read_parts(
     if plan is None:
         return read_dataset(config, name, source, partial(consume, None), spellings)
     assert isinstance(source, Relation)
-    logs = [
-        read_dataset(config, name, PartSource(config, source, plan, part), partial(consume, part), spellings)
-        for part in parts
-    ]
+    whole = ColumnSpec.by(config, name)
+    tables = ((part, table_of(config, source, plan, part, whole)) for part in parts)
+    logs = [read_part(config, name, table, partial(consume, part), spellings) for part, table in tables]
     readings = [log.readings[0] for log in logs]
     if other := next((each for each in readings if each.records != readings[0].records), None):
         what = f"gave {readings[0].records:,} rows, and then {other.records:,} for another count."

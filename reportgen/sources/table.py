@@ -7,8 +7,8 @@ from typing import Protocol
 import numpy as np
 import pyarrow as pa
 
-from reportgen.errors import Problem, quoted
-from reportgen.metrics.tally import Flags, Floats
+from reportgen.errors import DataError, Problem, quoted
+from reportgen.metrics.tally import Flags, Floats, Integers
 from reportgen.sources.arrays import as_text, decoded, taken
 from reportgen.sources.columns import Column
 from reportgen.sources.rows import Detail
@@ -30,6 +30,8 @@ class Batch:
     """The share of the table that has been read with it, where that is known."""
     lines: Floats | None = None
     """How many identical lines each stands for, where a database or Spark has grouped them."""
+    positions: Integers | None = None
+    """In a part of an engine's summary, each line's position."""
 
     def __len__(self) -> int:
         return len(next(iter(self.columns.values())))
@@ -46,7 +48,8 @@ class Batch:
         rows = np.flatnonzero(keep)
         columns = {name: taken(decoded(array), rows) for name, array in self.columns.items()}
         lines = None if self.lines is None else self.lines[rows]
-        return Batch(columns, lambda index: self.place(int(rows[index])), lines=lines)
+        positions = None if self.positions is None else self.positions[rows]
+        return Batch(columns, lambda index: self.place(int(rows[index])), lines=lines, positions=positions)
 
 
 class SourceTable(Protocol):
@@ -85,6 +88,11 @@ class RenamedTable(SourceTable):
 def some_row(index: int) -> str:
     """The place of a row in a message, where rows have no order."""
     return "a row"
+
+
+def absent_level_error(where: str, level: str, column: str) -> DataError:
+    what = f"has no row with {quoted(level)} in {quoted(column)}."
+    return DataError(Problem(where, what, "Each dataset needs rows of each level."))
 
 
 def rows_after(before: int) -> Callable[[int], str]:

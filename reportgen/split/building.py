@@ -88,7 +88,11 @@ def build_what_can_be(
     levels = read_levels(settings, datasets or {})
     progress("levels")
     prepare = partial(_prepare_process, names)
-    outcomes = worker.map_on_all_cores(partial(_build_level, folder, names, period), levels.every, prepare)
+    build_level = partial(_build_level, folder, names, period)
+    if levels.are_in_memory:
+        outcomes = worker.map_on_all_cores(build_level, levels.every, prepare)
+    else:  # a session of Spark, or its DataFrame, belongs to one process
+        outcomes = list(map(build_level, levels.every))
     pairs = list(zip(levels.every, outcomes, strict=True))
     errors = {level.name: each for level, each in pairs if isinstance(each, ReportgenError)}
     error = _merge(errors, len(pairs))

@@ -18,6 +18,7 @@ from reportgen.errors import ConfigError, DataError, Problem, ReportgenError, di
 from reportgen.render.labels import tidy
 from reportgen.sources.cleaning.readers import level_key
 from reportgen.sources.columns import folded
+from reportgen.sources.holding import HeldSource
 from reportgen.sources.reading import Frames
 from reportgen.sources.splitting import LevelRows, SplitRows, split_rows
 
@@ -46,6 +47,12 @@ class Levels:
     """The assessed rows that have no level, and so are in no report."""
     row_filter: list[tuple[str, Condition | None]]
     """As a study's, for all the levels."""
+
+    @property
+    def are_in_memory(self) -> bool:
+        """False if an engine is to pick out each level's rows."""
+        built = (level for level in self.every if not level.error)
+        return all(isinstance(level.frames.get(name), HeldSource) for level in built for name in level.config.datasets)
 
 
 def read_levels(config: Config, frames: Frames) -> Levels:

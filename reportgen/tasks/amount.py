@@ -70,10 +70,23 @@ class AmountCounting:
     def for_levels(self) -> "AmountCounting":
         return self
 
-    def influence(self, sums: JointCounts, models: int) -> Callable[[UsableRows], Floats]:
-        """For a pair, the ordered Gini stands for the ranking, and the deviance saved for the slope."""
+    def influence(self, sums: JointCounts, models: int, is_summary: bool) -> Callable[[UsableRows], Floats]:
         if not len(sums):
             return lambda rows: np.zeros((TERMS, len(rows.index)))
+        scale = float(np.abs(sums.keys[models]).mean()) or 1.0
+        if not is_summary:
+            return partial(self._terms, sums, self._cell_terms(sums, models, scale))
+
+        def among_the_cells(rows: UsableRows) -> Floats:
+            """With no weight, the rows change no figure."""
+            added = JointCounts(tuple(self.cells_of(rows)[0]), Mass.unweighted(np.zeros(len(rows.index))))
+            both = JointCounts.pool([sums, added])
+            return self._terms(both, self._cell_terms(both, models, scale), rows)
+
+        return among_the_cells
+
+    def _cell_terms(self, sums: JointCounts, models: int, scale: float) -> Floats:
+        """For a pair, the ordered Gini stands for the ranking, and the deviance saved for the slope."""
         if models == 1:
             amounts = Amounts.of(sums)
             figures = self.ranking(amounts), amounts.slope
@@ -81,9 +94,7 @@ class AmountCounting:
             pair = AmountPair(sums, self.power)
             figures = pair.ordered_gini, pair.loss_saved
         ranking, slope = (np.zeros(len(sums)) if isinstance(each, Undefined) else each.influence for each in figures)
-        scale = float(np.abs(sums.keys[models]).mean()) or 1.0
-        terms = terms_of(sums.keys[models] / scale, sums.keys[0] / scale, ranking, slope)
-        return partial(self._terms, sums, terms)
+        return terms_of(sums.keys[models] / scale, sums.keys[0] / scale, ranking, slope)
 
     def ranking(self, amounts: Amounts) -> Figure:
         return amounts.normalised_gini
@@ -154,7 +165,8 @@ class AmountPerformance(KindPerformance):
         return -self.amounts.bias.value * self.amounts.mass.total.weight if self.rows else 0.0
 
     def rounding(self, digits: int | None) -> Rounding | None:
-        return Rounding(self.sums.digits, None) if self.sums.digits else None
+        digits = self.sums.digits or digits
+        return Rounding(digits, None) if digits else None
 
     def measure(self, compute: Callable[[Amounts], Estimate]) -> Estimate:
         return Estimate.undefined(self._without_rows) if self._without_rows else compute(self.amounts)

@@ -8,6 +8,9 @@ import numpy as np
 import pandas as pd
 import pytest
 import yaml
+from scipy.special import expit, softmax
+from scipy.stats import norm
+from sklearn import metrics
 from typer.testing import CliRunner
 
 import reportgen
@@ -78,6 +81,158 @@ def test_what_leaves_the_engine_does_not_grow_with_the_rows(fetched):
         assert max(fetched) < 20_000
         totals.append(sum(fetched))
     assert totals[1] < 1.2 * totals[0]
+
+
+AMOUNT = {"outcome": {"column": "cost", "kind": "amount"}, "models": {"m": "premium"}}
+CLASSES = {
+    "outcome": {"column": "tier", "kind": "class", "classes": ["a", "b", "c"]},
+    "models": {"m": {"columns": {name: f"p_{name}" for name in "abc"}}},
+}
+
+
+def every_kind(rows):
+    return f"""SELECT *, 1 - p_a - p_b AS p_c, {uniform(0)} < pd AS bad,
+        premium * years * (2 + {uniform(7)}) AS cost FROM (
+        SELECT i, 0.1 + 0.02 * {uniform(1)} AS pd, 100 + 9 * {uniform(2)} AS premium, 0.5 + {uniform(3)} AS years,
+            0.4 + 0.1 * {uniform(4)} AS p_a, 0.3 + 0.1 * {uniform(5)} AS p_b, ['a', 'b', 'c'][1 + i % 3] AS tier,
+            'r' || i % 2 AS region, i // 4 AS who FROM range({rows}) AS t(i))"""
+
+
+@pytest.mark.parametrize("settings", [AMOUNT | {"exposure": "years"}, CLASSES, {"split": "region"}])
+def test_nor_does_it_for_amounts_classes_or_a_split(fetched, tmp_path, settings):
+    totals = []
+    for rows in (20_000, 80_000):
+        fetched.clear()
+        config = small(duck(every_kind(rows)), sections=["summary"]) | settings
+        reportgen.build(config, out=tmp_path / str(rows), formats="json")
+        totals.append(sum(fetched))
+    assert totals[1] < 1.2 * totals[0] < 10_000
+
+
+def test_nor_does_it_where_subjects_repeat(fetched):
+    """Each of 4,096 buckets has at most ten bands, nine bounds and two outcomes."""
+    results = reportgen.evaluate(small(duck(every_kind(400_000)), id="who", sections=["summary"]))
+    assert results["datasets"]["d"]["models"]["m"]["subjects"] == 100_000
+    assert sum(fetched) < 4096 * 19 * 2
+
+
+def panel(subjects=8000, months=6):
+    """A subject's score and risk persist, and so does what the challenger knows of it."""
+    rng = np.random.default_rng(5)
+
+    def persistent(share):
+        own = rng.normal(size=subjects).repeat(months)
+        return share**0.5 * own + (1 - share) ** 0.5 * rng.normal(size=subjects * months)
+
+    score, hidden, noise = persistent(0.9), persistent(0.8), persistent(0.6)
+    shares = softmax(np.column_stack((score, -score, noise)), axis=1)
+    columns = {
+        "who": np.where(rng.random(len(score)) < 0.05, None, np.arange(subjects).repeat(months).astype(str)),
+        "month": np.tile([f"2026-0{month + 1}" for month in range(months)], subjects),
+        "pd": expit(score - 2),
+        "other": expit(score + 0.1 * hidden + 0.2 * noise - 2),
+        "bad": norm.cdf(hidden) < expit(score - 2),
+        "premium": 100 * np.exp(score / 2),
+        "tariff": 100 * np.exp(score / 2 + 0.1 * noise),
+        "cost": 100 * np.exp(score / 2 + 0.6 * hidden - 0.18),
+        "tier": np.array(list("abc"))[(norm.cdf(hidden)[:, None] > shares.cumsum(axis=1)[:, :2]).sum(axis=1)],
+    }
+    return pd.DataFrame(columns | {f"p_{name}": shares[:, at] for at, name in enumerate("abc")})
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [{"models": {"m": "pd", "n": "other"}}, AMOUNT | {"models": {"m": "premium", "n": "tariff"}}, CLASSES],
+    ids=["binary", "amount", "class"],
+)
+def test_design_effects_from_bands_are_within_a_twentieth_of_those_from_the_rows(tmp_path, settings):
+    def effects(source):
+        config = small(source, cluster="who", period="month", sections=["data"]) | settings
+        found = reportgen.build(config, out=tmp_path / "out", formats="json").study.datasets["d"]
+        pools = [found.dependence["m"].whole, found.dependence["m"].of(["2026-02", "2026-03"])]
+        pools += [each.design_effect for each in found.pair_sums.values()]
+        figures = [value for each in pools for value in (each.ranking, each.calibration, each.slope)]
+        return [*figures, *(each.difference_effect for each in found.pairs.values())], [each.subjects for each in pools]
+
+    ours, subjects = effects(stored(panel(), tmp_path))
+    exact, exact_subjects = effects({"path": str(tmp_path / "rows.parquet")})
+    assert min(exact) > 1.1
+    assert ours == pytest.approx(exact, rel=0.05)
+    assert subjects == exact_subjects
+
+
+@pytest.mark.parametrize(("level", "error"), [(0, 300), (0, 10), (5000, 60)], ids=["noisy", "precise", "narrow"])
+def test_an_averaged_amount_keeps_its_total_and_its_errors(tmp_path, level, error):
+    rng = np.random.default_rng(4)
+    premium = level + rng.uniform(100, 400, 30_000).round()
+    years = rng.uniform(0.1, 1, len(premium))
+    frame = pd.DataFrame({"premium": premium, "years": years, "cost": years * rng.normal(premium, error)})
+    source = stored(frame, tmp_path)
+    built = reportgen.build(small(source, exposure="years") | AMOUNT, out=tmp_path / "out", formats="html")
+    found = built.results["datasets"]["d"]["models"]["m"]["metrics"]
+    errors = frame.cost / years - premium
+    assert found["mean_actual"]["value"] == pytest.approx(frame.cost.sum() / years.sum(), rel=1e-12)
+    assert found["rmse"]["value"] == pytest.approx(np.average(errors**2, weights=years) ** 0.5, rel=0.002)
+    assert found["mae"]["value"] == pytest.approx(np.average(errors.abs(), weights=years), rel=0.002)
+    assert found["bias"]["se"] == pytest.approx(np.hypot.reduce(years * errors) / years.sum(), rel=0.005)
+    assert "the engine averaged the outcomes" in built.files["report.html"].read_text("utf-8")
+    assert reportgen.verify(built.folder, recompute=True).recomputed
+
+
+@pytest.mark.parametrize("grades", [None, [0.12, 0.33, 0.47]])
+def test_no_facility_is_moved_to_another_segment_of_the_ecbs(tmp_path, grades):
+    rng = np.random.default_rng(6)
+    estimated = rng.choice(grades, 20_000) if grades else rng.random(20_000).round(5)
+    frame = pd.DataFrame({"premium": estimated, "cost": rng.normal(estimated, 0.4).clip(0, 1.1).round(4)})
+    settings = AMOUNT | {"outcome": {"column": "cost", "kind": "lgd"}, "sections": ["gauc"]}
+    sources = (stored(frame, tmp_path), {"path": str(tmp_path / "rows.parquet")})
+    ours, exact = (reportgen.evaluate(small(each) | settings)["datasets"]["d"]["models"]["m"] for each in sources)
+    assert ours["contingency"] == exact["contingency"]
+
+
+def test_the_losses_and_places_of_classes_are_exact_however_the_probabilities_are_rounded(tmp_path):
+    frame = panel(2000)
+    shares = frame[["p_a", "p_b", "p_c"]].to_numpy()
+    results = reportgen.evaluate(small(stored(frame, tmp_path), sections=["summary"]) | CLASSES)
+    model = results["datasets"]["d"]["models"]["m"]
+    expected = {
+        "log_loss": metrics.log_loss(frame.tier, shares),
+        "brier": ((shares - pd.get_dummies(frame.tier).to_numpy()) ** 2).sum(axis=1).mean(),
+        "top_2_accuracy": metrics.top_k_accuracy_score(frame.tier, shares, k=2),
+        "mcc": metrics.matthews_corrcoef(frame.tier, np.array(list("abc"))[shares.argmax(axis=1)]),
+    }
+    assert model["rounding"]["significant_digits"] == 3
+    assert {name: model["metrics"][name]["value"] for name in expected} == pytest.approx(expected, rel=1e-9)
+    auc = metrics.roc_auc_score(frame.tier, shares, multi_class="ovo")
+    assert model["metrics"]["hand_till_auc"]["value"] == pytest.approx(auc, abs=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("settings", "column", "wrong", "message"),
+    [
+        (CLASSES, "p_b", "1.25", 'holds "1.25", which is not a probability'),
+        (CLASSES, "p_c", "-0.5", 'holds "-0.5", which is not a probability'),
+        (CLASSES, "tier", "'d'", "is not under outcome.classes"),
+        (AMOUNT, "cost", "1e300", "is beyond"),
+        (AMOUNT, "premium", "'inf'::double", "is infinite"),
+    ],
+)
+def test_a_wrong_amount_or_class_is_not_lost_in_its_group(settings, column, wrong, message):
+    sql = f"SELECT * REPLACE (CASE WHEN who = 7 THEN {wrong} ELSE {column} END AS {column}) FROM ({every_kind(4000)})"
+    with pytest.raises(reportgen.DataError, match=message):
+        reportgen.evaluate(small(duck(sql)) | settings)
+
+
+def test_a_level_that_the_engine_picks_out_is_recomputed_and_names_no_other(tmp_path):
+    region = "CASE WHEN who % 2 = 0 THEN upper(region) ELSE region END"
+    spelt = f"SELECT * REPLACE ({region} AS region) FROM ({every_kind(4000)})"
+    duckdb.sql(f"COPY ({spelt}) TO '{tmp_path / 'rows.parquet'}'")
+    source = duck(f"SELECT * FROM '{tmp_path / 'rows.parquet'}'")
+    built = reportgen.build(small(source, split="region", sections=["summary"]), out=tmp_path / "out", formats="json")
+    first = min(built.folder.glob("*/manifest.json")).parent
+    assert json.loads((first / "results.json").read_text())["datasets"]["d"]["rows_read"] == 2000
+    assert "'r1'" not in (first / "manifest.json").read_text().lower()
+    assert reportgen.verify(first, recompute=True).recomputed
 
 
 @pytest.mark.parametrize("kind", ["float64", "float32", "text"])

@@ -12,7 +12,7 @@ from scipy.special import expit, logit
 
 import reportgen
 from reportgen import pipeline
-from reportgen.sources import aggregate
+from reportgen.sources import aggregate, subjects
 from tests.support.measuring import CONFIG, evaluated, leaves, model_results, score
 
 MONTHS = [f"2026-{month:02}" for month in range(1, 7)]
@@ -214,9 +214,9 @@ def test_without_repeats_nothing_changes_and_nothing_is_read_twice(panel, key, m
     frame = panel.assign(id=panel.index)
     plain = leaves(model_results(frame, period="month"))
     readings = []
-    for name in ("read_parts", "read_dataset"):  # which make the first reading and the second
-        read = getattr(aggregate, name)
-        monkeypatch.setattr(aggregate, name, lambda *given, read=read: readings.append(given) or read(*given))
+    for module, name in ((aggregate, "read_parts"), (subjects, "read_dataset")):  # the first reading and the second
+        read = getattr(module, name)
+        monkeypatch.setattr(module, name, lambda *given, read=read: readings.append(given) or read(*given))
     assert leaves(model_results(frame, period="month", **{key: "id"})) == plain
     assert len(readings) == 1
 

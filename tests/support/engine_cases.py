@@ -5,11 +5,13 @@ from functools import cache
 
 import numpy as np
 import pandas as pd
-from scipy.special import expit, logit
+from scipy.special import expit, logit, softmax
 
 import reportgen
 from reportgen.bundle.comparison import leaves
 from tests.support.warehouse import differences
+
+TIERS = ("low", "mid", "top")
 
 
 def loans(rows=3000, seed=3):
@@ -39,6 +41,24 @@ def loans(rows=3000, seed=3):
         "grade": grade,
         "agency": np.where(rng.random(rows) < 0.2, "B", grade),
     }
+    years = np.where(rng.random(rows) < 0.02, 0, rng.uniform(0.2, 1, rows))
+    shares = softmax(rng.normal(0, 1.5, (rows, 3)), axis=1)
+    tier = (rng.random(rows)[:, None] > shares.cumsum(axis=1)).sum(axis=1)
+    shares[rng.random(rows) < 0.02] *= 0.9
+    coarse = shares.round(1) + 0.1
+    columns |= {
+        "years": years,
+        "cost": columns["y"] * years * rng.gamma(2, 500, rows),
+        "premium": 1000 * columns["p"],
+        "tariff": 1000 * p * rng.lognormal(0, 0.2, rows),
+        "loss": np.clip(p + rng.normal(0, 0.3, rows), 0, 1).round(2),
+        "tier": np.where(rng.random(rows) < 0.02, None, np.array(TIERS)[tier]),
+        "likeliest": np.array(TIERS)[shares.argmax(axis=1)],
+        "first_guess": rng.choice(TIERS, rows),
+        "confidence": shares.max(axis=1),
+        **{f"p_{name}": np.where(rng.random(rows) < 0.01, np.nan, shares[:, at]) for at, name in enumerate(TIERS)},
+        **{f"q_{name}": coarse[:, at] / coarse.sum(axis=1) for at, name in enumerate(TIERS)},
+    }
     return pd.DataFrame(columns)
 
 
@@ -65,7 +85,19 @@ CASES = {
     | {"sections": ["vintages"], "master_scale": {"A": 0.1, "B": 0.3, "C": 1}, "id": "who"},
     "rating": {"report": "rating", "grade": "grade", "master_scale": SCALE, "period": "scored", "id": "who"}
     | {"exposure": "ead", "outside_grade": "agency", "weight": "w"},
-    "split": {"split": "region", "use": "ranking"},
+    "split": {"split": "region", "use": "ranking", "id": "who"} | SLICED,
+    "amount": SLICED
+    | {"outcome": {"column": "cost", "kind": "amount"}, "models": {"m": "premium", "n": "tariff"}}
+    | {"exposure": "years", "weight": "w", "period": "scored", "cluster": "who"},
+    "spend": {"outcome": {"column": "cost", "kind": "amount", "blank": "non_event"}, "report": "business"}
+    | {"models": {"m": {"column": "premium", "kind": "uplift"}}, "treatment": {"column": "arm", "treated": "Mailed"}},
+    "lgd": MONITORED | {"outcome": {"column": "loss", "kind": "lgd"}, "exposure": "ead", "segments": ["region"]},
+    "classes": SLICED
+    | {"outcome": {"column": "tier", "kind": "class", "classes": TIERS}, "period": "scored"}
+    | {"models": {each: {"columns": {name: f"{each}_{name}" for name in TIERS}} for each in "pq"}},
+    "labels": MONITORED
+    | {"outcome": {"column": "tier", "kind": "class", "classes": TIERS}, "weight": "w"}
+    | {"models": {"m": {"column": "confidence", "predicted": "likeliest"}, "n": "first_guess"}},
 }
 SHOWS = {
     "diagnosis": "causes",
@@ -76,9 +108,14 @@ SHOWS = {
     "vintages": "vintages",
     "rating": "exposure",
     "split": "auc",
+    "amount": "ordered_gini",
+    "spend": "qini",
+    "lgd": "loss_capture_ratio",
+    "classes": "hand_till_auc",
+    "labels": "mcc",
 }
 """A key that each case's results must hold, or the comparison would prove nothing."""
-VARIED = ("diagnosis", "treatment", "vintages")
+VARIED = ("diagnosis", "treatment", "vintages", "split", "amount", "classes")
 """The cases that between them use every kind of expression in a part's query."""
 
 
@@ -107,7 +144,9 @@ def expected(case):
 
 
 def in_parts(source, monkeypatch):
-    """The source, counted in parts as a large one is, but with no rounding."""
+    """The source, counted in parts as a large one is, but with no rounding or averaging."""
+    monkeypatch.setattr("reportgen.sources.engines.planning.ERROR_CELLS", 10**9)
+    monkeypatch.setattr("reportgen.sources.subjects.FEW_SCORES", 10**9)
     monkeypatch.setattr("reportgen.sources.engines.planning._digits", lambda *_: None)
     return source | {"max_groups": 1000}
 

@@ -149,6 +149,7 @@ class Cleaner:
             exclusions=exclude_where(none if weight is None else weight == 0, Exclusion.ZERO_WEIGHT),
             is_event=is_event,
             outcome=amounts,
+            positions=batch.positions,
             outcome_exclusions=outcome_exclusions,
             scores={model: scores[column.reading] for model, column in spec.scores.items()},
             weight=weight,

@@ -1,5 +1,6 @@
 """Count the rows of an outcome that is one of several classes. An event is a row that a model predicts right."""
 
+from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
@@ -7,6 +8,7 @@ from functools import partial
 import numpy as np
 
 from reportgen.metrics.class_counts import (
+    Averages,
     ClassCounts,
     ClassPairCounts,
     ProbabilitySums,
@@ -31,13 +33,19 @@ class _Output:
 
     predicted: Integers
     probabilities: Floats | None
+    averages: Averages | None
 
     @classmethod
     def of(cls, rows: UsableRows, model: int = 0) -> "_Output":
-        classes = rows.rows.scores[rows.models[model]].classes
-        assert classes is not None
-        own = classes[rows.index]
-        return cls(own[:, 0].astype(np.intp), own[:, 1:] if own.shape[1] > 1 else None)
+        scores = rows.rows.scores[rows.models[model]]
+        assert scores.classes is not None
+        own = scores.classes[rows.index]
+        averages = scores.averages and scores.averages[rows.index]
+        return cls(own[:, 0].astype(np.intp), own[:, 1:] if own.shape[1] > 1 else None, averages)
+
+    def brier(self, actual: Integers) -> Floats:
+        assert self.probabilities is not None
+        return (self.averages.losses if self.averages else losses(self.probabilities, actual))[:, 1]
 
 
 def _nobody(cells: int) -> Mass:
@@ -52,37 +60,44 @@ class ClassCounter:
         self._has_spread = has_spread
         self._counts = ClassCounts(_nobody(size * size), _nobody(size))
         self._spread: Spread | None = None
-        self._pending: list[list[tuple[Floats, Mass]]] = [[] for _ in range(size)]
+        self._pending: dict[tuple[int, int], list[tuple[Floats, Mass]]] = defaultdict(list)
+        """By actual class, and the class whose probabilities they are."""
         self._pending_values = 0
 
     def add(self, rows: UsableRows) -> None:
         if not len(rows.index):
             return
-        output = _Output.of(rows)
         actual = rows.outcome.astype(np.intp)
         mass = rows.mass
+        if (position := rows.rows.scores[rows.models[0]].position) is not None:
+            self._keep({position: rows.scores[0]}, actual, mass)
+            return
+        output = _Output.of(rows)
         matrix = mass.gathered(actual * self._size + output.predicted, self._size**2)
-        sums = None if output.probabilities is None else ProbabilitySums.of(output.probabilities, actual, mass)
+        probabilities = output.probabilities
+        sums = None if probabilities is None else ProbabilitySums.of(probabilities, actual, mass, output.averages)
         self._counts = ClassCounts.pool([self._counts, ClassCounts(matrix, _nobody(self._size), sums)])
-        if self._has_spread and output.probabilities is not None:
-            self._keep(output.probabilities, actual, mass)
+        if self._has_spread and probabilities is not None and not output.averages:
+            self._keep(dict(enumerate(probabilities.T)), actual, mass)
 
     def add_unlabelled(self, rows: UsableRows) -> None:
         if len(rows.index):
             more = rows.mass.gathered(_Output.of(rows).predicted, self._size)
             self._counts = replace(self._counts, unlabelled=self._counts.unlabelled + more)
 
-    def _keep(self, probabilities: Floats, actual: Integers, mass: Mass) -> None:
-        for position, pending in enumerate(self._pending):
-            index = np.flatnonzero(actual == position)
-            pending.append((probabilities[index], mass[index]))
-        self._pending_values += probabilities.size
+    def _keep(self, by_class: dict[int, Floats], actual: Integers, mass: Mass) -> None:
+        for own in range(self._size):
+            index = np.flatnonzero(actual == own)
+            chosen = mass[index]
+            for position, probabilities in by_class.items():
+                self._pending[own, position].append((probabilities[index], chosen))
+        self._pending_values += len(actual) * len(by_class)
         if self._pending_values > MAX_PENDING:
             self._settle()
 
     def _settle(self) -> None:
-        fresh = Spread(([_value_counts(parts) for parts in self._pending],))
-        self._pending = [[] for _ in self._pending]
+        classes = range(self._size)
+        fresh = Spread(([[_value_counts(self._pending.pop((own, at), [])) for at in classes] for own in classes],))
         self._pending_values = 0
         spread = Spread.pool([self._spread, fresh]) if self._spread else fresh
         if sum(len(cell) for own in spread.merged for cell in own) > MAX_DISTINCT:
@@ -96,11 +111,11 @@ class ClassCounter:
         return replace(self._counts, probabilities=sums and replace(sums, spread=self._spread))
 
 
-def _value_counts(parts: list[tuple[Floats, Mass]]) -> list[ValueCounts]:
-    probabilities = np.concatenate([values for values, _ in parts])
-    mass = Mass.joined([own for _, own in parts])
+def _value_counts(parts: list[tuple[Floats, Mass]]) -> ValueCounts:
+    probabilities = np.concatenate([np.empty(0), *(values for values, _ in parts)])
+    mass = Mass.joined([_nobody(0), *(own for _, own in parts)])
     are_single = not mass.is_weighted and mass.total.rows == len(probabilities)
-    return [ValueCounts.of(column.copy(), None if are_single else mass) for column in probabilities.T]
+    return ValueCounts.of(probabilities, None if are_single else mass)
 
 
 def _pair_cells(rows: UsableRows, size: int) -> tuple[Integers, Floats]:
@@ -111,7 +126,7 @@ def _pair_cells(rows: UsableRows, size: int) -> tuple[Integers, Floats]:
     cells = (actual * size + first.predicted) * size + second.predicted
     if first.probabilities is None or second.probabilities is None:
         return cells, np.zeros(len(cells))
-    return cells, losses(first.probabilities, actual)[:, 1] - losses(second.probabilities, actual)[:, 1]
+    return cells, first.brier(actual) - second.brier(actual)
 
 
 class ClassPairCounter:
@@ -157,7 +172,9 @@ class ClassCounting:
     def for_levels(self) -> "ClassCounting":
         return replace(self, has_spread=False)
 
-    def influence(self, sums: ClassCounts | ClassPairCounts, models: int) -> Callable[[UsableRows], Floats]:
+    def influence(
+        self, sums: ClassCounts | ClassPairCounts, models: int, is_summary: bool
+    ) -> Callable[[UsableRows], Floats]:
         terms = partial(self._terms, sums) if isinstance(sums, ClassCounts) else partial(self._pair_terms, sums)
         return lambda rows: terms(rows) if len(rows.index) else np.zeros((TERMS, 0))
 

@@ -2,7 +2,9 @@
 
 import hashlib
 from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import product
 
 import numpy as np
 import pyarrow as pa
@@ -11,15 +13,16 @@ from reportgen.config.schema import Config
 from reportgen.metrics.arm_dependence import arm_terms
 from reportgen.metrics.dependence import BUCKETS, Dependence, Influence, InfluenceSums, placements_in, ranking_terms
 from reportgen.metrics.distribution import rounded
-from reportgen.metrics.tally import Flags, Floats, Integers, Mass, Tally, run_starts
+from reportgen.metrics.tally import Floats, Integers, Tally, run_starts
 from reportgen.metrics.uplift import Arms
 from reportgen.sources.arrays import taken
 from reportgen.sources.cleaning.ids import hash_ids
 from reportgen.sources.counting.arms import TREATED, amount_arms, arms_of, in_both_arms, with_judged_outcomes
 from reportgen.sources.counting.ids import BLANK, Ids
+from reportgen.sources.counting.parts import Part
 from reportgen.sources.counting.sums import Counting, UsableRows
-from reportgen.sources.counts import DatasetCounts
-from reportgen.sources.rows import Exclusion, Labels, Rows, groups
+from reportgen.sources.counts import Correction, DatasetCounts, Sums
+from reportgen.sources.rows import Rows, groups
 
 HEX_DIGITS = 3  # of the MD5, which make a number below `BUCKETS`
 
@@ -59,23 +62,70 @@ class SubjectIndex:
         return Subjects(numbers, self._buckets[numbers])
 
 
-class _SumCounter:
-    """The sums and the subjects of one set of rows, by period."""
+class Pool:
+    """The usable rows of one model, pair or experiment: by period, their subjects and the sums of their terms."""
 
-    def __init__(self) -> None:
-        self._sums: dict[str | None, InfluenceSums] = defaultdict(InfluenceSums)
+    def __init__(
+        self,
+        models: tuple[str, ...],
+        terms: Callable[[UsableRows], list[Floats]],
+        sets: int = 1,
+        *,
+        by_period: bool = False,
+        has_both_arms: bool = False,
+        correction: Correction | None = None,
+    ) -> None:
+        self.models = models
+        self.by_period = by_period
+        self._terms = terms
+        self._has_both_arms = has_both_arms
+        self._correction = correction
+        self._sums: list[dict[str | None, InfluenceSums]] = [defaultdict(InfluenceSums) for _ in range(sets)]
         self._numbers: dict[str | None, Integers] = defaultdict(lambda: np.empty(0, np.uint32))
+        self.returns: Mapping[tuple[str | None, str | None], int] | None = None
+        """Where an engine counts the subjects: by period, and the latest earlier one that they were in, or else it."""
 
-    def add(self, terms: Floats, subjects: Subjects, mass: Mass, periods: Labels | None = None) -> None:
-        for period, index in groups(periods) if periods else [(None, slice(None))]:
-            buckets = subjects.buckets[index]
-            self._sums[period].add_rows(terms[:, index], buckets, mass[index])
-            numbers = subjects.numbers[index][buckets != BUCKETS].astype(np.uint32)
+    def usable(self, rows: Rows) -> UsableRows:
+        return UsableRows.of(in_both_arms(rows) if self._has_both_arms else rows, *self.models)
+
+    def add(self, rows: Rows, subjects: Subjects) -> None:
+        used = self.usable(rows)
+        self._add_sums(used, subjects.buckets, (InfluenceSums.add_totals, InfluenceSums.add_products))
+        for period, index in self._periods(used):
+            own = used.index[index]
+            numbers = subjects.numbers[own][subjects.buckets[own] != BUCKETS].astype(np.uint32)
             ordered = np.sort(np.concatenate((self._numbers[period], numbers)))
             self._numbers[period] = ordered[run_starts(ordered)]
 
-    def result(self) -> Dependence:
-        periods = sorted(self._sums, key=lambda period: period or "")
+    def add_part(self, rows: Rows, buckets: Integers, part: Part) -> None:
+        """Take rows from one of the two parts in which an engine counts them."""
+        add = InfluenceSums.add_totals if part.subjects == "bucket" else InfluenceSums.add_products
+        self._add_sums(self.usable(rows), buckets, (add,))
+
+    def _periods(self, used: UsableRows) -> Iterable[tuple[str | None, Integers | slice]]:
+        periods = used.rows.period if self.by_period else None
+        return groups(periods[used.index]) if periods else [(None, slice(None))]
+
+    def _add_sums(self, used: UsableRows, buckets: Integers, adders: Sequence[Callable[..., None]]) -> None:
+        mass = used.mass
+        if by := self._correction:
+            mass = mass.reweighted(np.where(used.rows.is_event[used.index], by.for_events, by.for_others))
+        own = buckets[used.index]
+        sets = self._terms(used)
+        for period, index in self._periods(used):
+            for (sums, terms), add in product(zip(self._sums, sets, strict=True), adders):
+                add(sums[period], terms[:, index], own[index], mass[index])
+
+    def result(self) -> list[Dependence]:
+        """One for each set of terms."""
+        periods = sorted(self._sums[0], key=lambda period: period or "")
+        subjects = self._subjects(periods)
+        return [Dependence({period: sums[period] for period in periods}, subjects) for sums in self._sums]
+
+    def _subjects(self, periods: Sequence[str | None]) -> Integers:
+        if self.returns is not None:
+            counts = [self.returns.get((period, earlier), 0) for period in periods for earlier in periods]
+            return np.array(counts, np.int64).reshape(len(periods), len(periods))
         size = max((int(numbers.max(initial=0)) for numbers in self._numbers.values()), default=0) + 1
         last_seen = np.full(size, -1, np.int32)
         subjects = np.zeros((len(periods), len(periods)), np.int32)
@@ -84,7 +134,7 @@ class _SumCounter:
             before = last_seen[numbers]
             subjects[position] = np.bincount(np.where(before < 0, position, before), minlength=len(periods))
             last_seen[numbers] = position
-        return Dependence({period: self._sums[period] for period in periods}, subjects)
+        return subjects
 
 
 class _ModelTerms:
@@ -96,127 +146,105 @@ class _ModelTerms:
         self._digits = digits
         self._influence = Influence(tally, spec.is_probability, counted.odds_factor(spec))
 
-    def of(self, rows: Rows, used: Flags) -> Floats:
-        scores = rows.scores[self._model].values[used]
+    def of(self, used: UsableRows) -> Floats:
+        scores = used.rows.scores[self._model].values[used.index]
         if self._digits:
             scores = rounded(scores, self._digits, self._influence.is_probability)
-        return self._influence.terms(scores, rows.is_event[used])
+        return self._influence.terms(scores, used.rows.is_event[used.index])
 
 
 class DependenceCounter:
-    """Takes a dataset's rows a second time, and adds the design effects to its counts."""
+    """Takes a dataset's rows a second time, and adds the design effects to its counts.
 
-    def __init__(self, config: Config, name: str, counted: DatasetCounts) -> None:
+    `counting` is that of an outcome which is not binary, and then gives the terms.
+    """
+
+    def __init__(self, config: Config, name: str, counted: DatasetCounts, counting: Counting | None) -> None:
         self._config = config
-        self._by_period = name == config.assessed
-        self._counted = counted
-        self._models = {
-            model: (_ModelTerms(config, model, counted, counts.whole.tally, counts.digits), _SumCounter())
-            for model, counts in counted.models.items()
-        }
-        self._pairs = {
-            model: [
-                (_ModelTerms(config, side, counted, tally, pair.digits), _SumCounter())
-                for side, tally in zip((config.champion, model), pair.tallies, strict=True)
-            ]
-            for model, pair in counted.pairs.items()
-        }
-        self._differences = {model: _SumCounter() for model in counted.pairs}
-        self._arms = {
-            model: (Arms.of([each.treated.whole.tally], [each.control.whole.tally]), _SumCounter())
-            for model, each in counted.arms.items()
-        }
-
-    def add(self, rows: Rows, subjects: Subjects) -> None:
-        rows = with_judged_outcomes(rows, self._config)
-        champion = self._config.champion
-        labelled = rows.takes_part & (rows.outcome_exclusions == Exclusion.NONE)
-        usable = {model: labelled & (scores.exclusions == Exclusion.NONE) for model, scores in rows.scores.items()}
-        mass = rows.mass or Mass.unweighted(np.ones(len(labelled)))
-        if by := self._counted.correction:
-            mass = mass.reweighted(np.where(rows.is_event, by.for_events, by.for_others))
-
-        def count(counter: _SumCounter, terms: Floats, used: Flags, periods: Labels | None = None) -> None:
-            own = Subjects(subjects.numbers[used], subjects.buckets[used])
-            counter.add(terms, own, mass[used], periods and periods[np.flatnonzero(used)])
-
-        for model, (terms, counter) in self._models.items():
-            periods = rows.period if self._by_period and model == champion else None
-            count(counter, terms.of(rows, usable[model]), usable[model], periods)
-        for model, sides in self._pairs.items():
-            used = usable[champion] & usable[model]
-            both = [terms.of(rows, used) for terms, _ in sides]
-            for (_, counter), own in zip(sides, both, strict=True):
-                count(counter, own, used)
-            gained = placements_in(both[1]) - placements_in(both[0])
-            count(self._differences[model], ranking_terms(gained, rows.is_event[used]), used)
-        for model, (arms, counter) in self._arms.items() if rows.group else ():
-            assert rows.group
-            scores = rows.scores[model]
-            used = rows.takes_part & ((in_both_arms(rows).outcome_exclusions | scores.exclusions) == Exclusion.NONE)
-            is_treated = arms_of(rows.group, self._config)[used] == TREATED
-            periods = rows.period if self._by_period and model == champion else None
-            count(counter, arm_terms(arms, scores.values[used], is_treated, rows.is_event[used]), used, periods)
-
-    def result(self) -> DatasetCounts:
-        pairs = {
-            model: replace(
-                pair,
-                design_effects=tuple(counter.result().whole for _, counter in self._pairs[model]),
-                difference_effect=self._differences[model].result().whole.ranking,
-            )
-            for model, pair in self._counted.pairs.items()
-        }
-        dependence = {model: counter.result() for model, (_, counter) in self._models.items()}
-        arms = {
-            model: replace(self._counted.arms[model], dependence=counter.result())
-            for model, (_, counter) in self._arms.items()
-        }
-        return replace(self._counted, pairs=pairs, dependence=dependence, arms=arms)
-
-
-class SumsDependence:
-    """The same for an outcome that is not binary, whose kind gives the terms."""
-
-    def __init__(self, config: Config, name: str, counted: DatasetCounts, counting: Counting) -> None:
-        self._config = config
-        self._by_period = name == config.assessed
+        self._name = name
         self._counted = counted
         self._counting = counting
-        found = {(model,): counts.whole.sums for model, counts in counted.models.items()}
-        pairs = {(config.champion, model): pair.sums for model, pair in counted.pair_sums.items()}
-        self._terms = {
-            models: counting.influence(sums, len(models)) for models, sums in [*found.items(), *pairs.items()]
-        }
-        self._counters = {models: _SumCounter() for models in self._terms}
-        self._arms = {
-            model: (amount_arms([each.treated.whole], [each.control.whole], False), _SumCounter())
-            for model, each in counted.arms.items()
-        }
+        self._models = {model: self._model_pool(model) for model in counted.models}
+        self._pairs = {model: self._pair_pool(model) for model in (*counted.pairs, *counted.pair_sums)}
+        self._arms = {model: self._arms_pool(model) for model in counted.arms}
+        self.pools = [*self._models.values(), *self._pairs.values(), *self._arms.values()]
+
+    def _pool(
+        self,
+        models: tuple[str, ...],
+        terms: Callable[[UsableRows], list[Floats]],
+        sets: int = 1,
+        has_both_arms: bool = False,
+    ) -> Pool:
+        by_period = self._name == self._config.assessed and models == (self._config.champion,)
+        correction = self._counted.correction
+        return Pool(models, terms, sets, by_period=by_period, has_both_arms=has_both_arms, correction=correction)
+
+    def _sums_pool(self, models: tuple[str, ...], sums: Sums | None) -> Pool:
+        assert self._counting
+        terms = self._counting.influence(sums, len(models), self._counted.read_log.readings[0].plan is not None)
+        return self._pool(models, lambda used: [terms(used)])
+
+    def _model_pool(self, model: str) -> Pool:
+        counts = self._counted.models[model]
+        if self._counting:
+            return self._sums_pool((model,), counts.whole.sums)
+        terms = _ModelTerms(self._config, model, self._counted, counts.whole.tally, counts.digits)
+        return self._pool((model,), lambda used: [terms.of(used)])
+
+    def _pair_pool(self, model: str) -> Pool:
+        """For a binary outcome: the terms of each model, and of the difference in AUC."""
+        models = (self._config.champion, model)
+        if self._counting:
+            return self._sums_pool(models, self._counted.pair_sums[model].sums)
+        pair = self._counted.pairs[model]
+        tallies = zip(models, pair.tallies, strict=True)
+        sides = [_ModelTerms(self._config, side, self._counted, tally, pair.digits) for side, tally in tallies]
+
+        def terms(used: UsableRows) -> list[Floats]:
+            both = [side.of(used) for side in sides]
+            gained = placements_in(both[1]) - placements_in(both[0])
+            return [*both, ranking_terms(gained, used.rows.is_event[used.index])]
+
+        return self._pool(models, terms, 3)
+
+    def _arms_pool(self, model: str) -> Pool:
+        treated = self._counted.arms[model].treated.whole
+        control = self._counted.arms[model].control.whole
+        arms = amount_arms([treated], [control], False) if self._counting else Arms.of([treated.tally], [control.tally])
+
+        def terms(used: UsableRows) -> list[Floats]:
+            assert used.rows.group
+            is_treated = arms_of(used.rows.group, self._config)[used.index] == TREATED
+            outcome = used.outcome if self._counting else used.rows.is_event[used.index]
+            return [arm_terms(arms, used.scores[0], is_treated, outcome)]
+
+        return self._pool((model,), terms, has_both_arms=True)
+
+    def prepare(self, rows: Rows) -> Rows:
+        """The rows as the pools take them."""
+        return with_judged_outcomes(self._counting.prepare(rows) if self._counting else rows, self._config)
 
     def add(self, rows: Rows, subjects: Subjects) -> None:
-        rows = with_judged_outcomes(self._counting.prepare(rows), self._config)
-        for models, counter in self._counters.items():
-            used = UsableRows.of(rows, *models)
-            self._count(counter, self._terms[models](used), used, subjects)
-        for model, (arms, counter) in self._arms.items() if rows.group else ():
-            assert rows.group
-            used = UsableRows.of(in_both_arms(rows), model)
-            is_treated = arms_of(rows.group, self._config)[used.index] == TREATED
-            self._count(counter, arm_terms(arms, used.scores[0], is_treated, used.outcome), used, subjects)
-
-    def _count(self, counter: _SumCounter, terms: Floats, used: UsableRows, subjects: Subjects) -> None:
-        own = Subjects(subjects.numbers[used.index], subjects.buckets[used.index])
-        periods = used.rows.period if self._by_period and used.models == (self._config.champion,) else None
-        counter.add(terms, own, used.mass, periods and periods[used.index])
+        rows = self.prepare(rows)
+        for pool in self.pools:
+            pool.add(rows, subjects)
 
     def result(self) -> DatasetCounts:
         counted = self._counted
-        found = {models: counter.result() for models, counter in self._counters.items()}
+        effects = {model: [each.whole for each in pool.result()] for model, pool in self._pairs.items()}
         pairs = {
-            model: replace(pair, design_effect=found[self._config.champion, model].whole)
-            for model, pair in counted.pair_sums.items()
+            model: replace(pair, design_effects=tuple(effects[model][:2]), difference_effect=effects[model][2].ranking)
+            for model, pair in counted.pairs.items()
         }
-        arms = {model: replace(counted.arms[model], dependence=own.result()) for model, (_, own) in self._arms.items()}
-        dependence = {model: found[model,] for model in counted.models}
-        return replace(counted, dependence=dependence, pair_sums=pairs, arms=arms)
+        return replace(
+            counted,
+            dependence={model: pool.result()[0] for model, pool in self._models.items()},
+            pairs=pairs,
+            pair_sums={
+                model: replace(pair, design_effect=effects[model][0]) for model, pair in counted.pair_sums.items()
+            },
+            arms={
+                model: replace(counted.arms[model], dependence=pool.result()[0]) for model, pool in self._arms.items()
+            },
+        )

@@ -8,11 +8,12 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from reportgen.config.fairness import Grouping
+from reportgen.config.kinds import kind_for
 from reportgen.config.schema import Config
 from reportgen.sources.columns import ColumnSpec
 from reportgen.sources.counting.binning import Binning
 
-Purpose = Literal["tally", "levels", "pair", "feature", "details", "bands"]
+Purpose = Literal["tally", "levels", "pair", "feature", "details", "bands", "class", "usable"]
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,15 @@ class Part:
     cutoffs: tuple[float, ...] = ()
     """For bands: where they part. The scores in one may be replaced by their weighted mean."""
     by_period: bool = True
+    other_cutoffs: tuple[float, ...] = ()
+    """Those of a pair's challenger."""
+    position: int = 0
+    """For a class: which one's probability it holds."""
+    subjects: Literal["blank", "bucket"] | None = None
+    """For the design effect: what it shows of each row's cluster."""
+
+    def cutoffs_of(self, model: str) -> tuple[float, ...]:
+        return dict(zip(self.scores, (self.cutoffs, self.other_cutoffs), strict=False)).get(model, ())
 
     def narrow(self, spec: ColumnSpec, config: Config) -> ColumnSpec:
         """The spec of its columns."""
@@ -55,9 +65,14 @@ class Part:
             features={name: each for name, each in spec.features.items() if name in features},
             fairness={name: spec.fairness[name] for name in self.grouping.column} if self.grouping else {},
             event_date=spec.event_date if is_details else None,
-            exposure=spec.exposure if is_details else None,
+            exposure=spec.exposure if is_details or not _is_by_grade(config) else None,
             other_grades=spec.other_grades if is_details else {},
         )
+
+
+def _is_by_grade(config: Config) -> bool:
+    """Whether an exposure is only summed by grade. Any other is part of the outcome."""
+    return kind_for(config).exposure == "by_grade"
 
 
 def serves(part: Part | None, purpose: Purpose, *models: str) -> bool:
@@ -70,12 +85,14 @@ def parts_of(config: Config, spec: ColumnSpec) -> Iterator[Part]:
     champion = config.champion
     levels_by_period = config.report != "validation"
     for model in sorted(config.models, key=lambda model: model != champion):
-        yield Part("tally", (model,), by_period=model == champion or config.report == "monitoring")
+        tally = Part("tally", (model,), by_period=model == champion or config.report == "monitoring")
+        yield tally
+        yield from (replace(tally, purpose="class", position=at) for at in range(len(spec.scores[model].by_class)))
         for grouping in config.fairness if spec.fairness else ():
             yield Part("levels", (model,), grouping=grouping, by_period=model == champion and levels_by_period)
         if model != champion:
             yield Part("pair", (champion, model), by_period=False)
     yield from (Part("levels", (champion,), (name,), by_period=levels_by_period) for name in spec.segments)
     yield from (Part("feature", features=(name,)) for name in spec.features)
-    if spec.event_date or spec.exposure or spec.other_grades or config.report == "rating":
+    if spec.event_date or (spec.exposure and _is_by_grade(config)) or spec.other_grades or config.report == "rating":
         yield Part("details")

@@ -66,9 +66,13 @@ class SliceCounter:
         self._scored = [Accumulator(group) for _ in (EVENT, NON_EVENT, UNKNOWN)]
         self._unscored = [NOBODY] * 3
 
-    def add(self, rows: ModelRows) -> None:
+    def add_to_sums(self, rows: ModelRows) -> None:
         if self._sums and rows.source:
             self._sums.add(replace(rows.source, index=rows.source.index[rows.kinds < UNKNOWN]))
+
+    def add(self, rows: ModelRows) -> None:
+        self.add_to_sums(rows)
+        if self._sums and rows.source:
             self._sums.add_unlabelled(replace(rows.source, index=rows.source.index[rows.kinds == UNKNOWN]))
         for kind in map(int, np.flatnonzero(np.bincount(rows.kinds)[:NO_PART])):
             chosen = rows.kinds == kind
@@ -128,6 +132,13 @@ class ModelCounter:
         for period, index in groups(rows.period, rows.kinds != NO_PART) if rows.period else ():
             if period is not None:
                 self._periods[period].add(rows.at(index, with_levels=self._levels_by_period), only_levels)
+
+    def add_to_sums(self, rows: ModelRows) -> None:
+        """Take rows that come at another time for the tally, with something more for the whole's and periods' sums."""
+        self._whole.add_to_sums(rows)
+        for period, index in groups(rows.period, rows.kinds != NO_PART) if rows.period else ():
+            if period is not None:
+                self._periods[period].add_to_sums(rows.at(index))
 
     def result(self, higher_is_event: bool) -> ModelCounts:
         self._group.settle()

@@ -69,8 +69,11 @@ class Counting(Protocol):
     def for_levels(self) -> "Counting":
         """How a segment's levels are counted, which may need less than the whole."""
 
-    def influence(self, sums: Any, models: int) -> Callable[[UsableRows], Floats]:
-        """What gives the terms (see `metrics.dependence.terms_of`) of the rows that these sums were counted from."""
+    def influence(self, sums: Any, models: int, is_summary: bool) -> Callable[[UsableRows], Floats]:
+        """What gives the terms (see `metrics.dependence.terms_of`) of the rows that these sums were counted from.
+
+        In an engine's summary, those rows come again with other means than they had.
+        """
 
 
 @runtime_checkable

@@ -98,6 +98,9 @@ class SQLite(ServedDialect):
     def md5(self, text: str) -> str:
         return f"reportgen_md5({text})"  # it has none of its own
 
+    def greatest(self, numbers: Sequence[str]) -> str:
+        return f"max({', '.join(numbers)})"
+
     def listed(self, columns: Sequence[str]) -> str:
         row = " || ',' || ".join(f"quote({column})" for column in columns)
         return f"group_concat({row}, ';')"

@@ -90,6 +90,10 @@ class Dialect:
         """An aggregate that is equal for two groups only if their rows are."""
         raise NotImplementedError
 
+    def greatest(self, numbers: Sequence[str]) -> str:
+        """Of two or more, none of which is null."""
+        return f"greatest({', '.join(numbers)})"
+
     def distinct(self, value: str) -> str:
         """An aggregate for about how many distinct values there are."""
         return f"count(DISTINCT {value})"

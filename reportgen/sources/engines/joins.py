@@ -9,9 +9,9 @@ from reportgen.config.schema import Config
 from reportgen.errors import DataError, Problem, quoted
 from reportgen.sources.cleaning.ids import ROUNDED
 from reportgen.sources.columns import CONFLICTING, MATCHED, UNMATCHED, Column, ColumnSpec, from_table
-from reportgen.sources.engines.classes import NO_PERIOD, judged_lines, period_numbers
 from reportgen.sources.engines.engine import SqlColumn
 from reportgen.sources.engines.ids import has_lost_digits
+from reportgen.sources.engines.judging import NO_PERIOD, judged_lines, period_numbers
 from reportgen.sources.engines.relation import Connect, Relation
 from reportgen.sources.rows import JoinCounts
 
@@ -92,7 +92,7 @@ class JoinedRelation(Relation):
                 "spark": None if self.dataset.url_env else SparkSource(table=file.table),
             }
             dataset = self.dataset.model_copy(update=place)
-            relation = Relation(f"table {quoted(str(file.table))}", dataset, spec, None, self._connect)
+            relation = Relation(f"table {quoted(str(file.table))}", dataset, spec, None, self.connect)
             on_period = all(each.spec.period and each.spec.period.name in each.fields for each in (own, relation))
             found.append(_Table(config, file, relation, on_period))
         return found

@@ -14,7 +14,7 @@ from reportgen.config.schema import Config
 from reportgen.metrics.periods import Period
 from reportgen.metrics.tally import Floats
 from reportgen.sources.arrays import as_text, floats
-from reportgen.sources.cleaning.numbers import MAX_SIZE, ROUNDING
+from reportgen.sources.cleaning.numbers import MAX_AMOUNT, MAX_SIZE, ROUNDING
 from reportgen.sources.columns import Column, ColumnSpec, Role
 from reportgen.sources.engines.engine import Dialect, SqlColumn
 from reportgen.sources.notation import MISSING
@@ -91,18 +91,31 @@ def notation_of(dialect: Dialect, field: SqlColumn, dataset: Dataset) -> str:
     )
 
 
-def marks_of(spec: ColumnSpec, dataset: Dataset, name: str) -> set[float]:
-    """The values at which cleaning treats a column of numbers otherwise: its range, codes and bounds under `where`."""
-    marks: set[float] = set()
+def missing_codes(dataset: Dataset) -> set[float]:
+    """The numbers that stand for no value."""
+    codes = set()
     for word in dataset.missing:
         with suppress(ValueError):
-            marks.add(float(word))
+            codes.add(float(word))
+    return {code for code in codes if np.isfinite(code)}
+
+
+def if_ordinary(x: str, otherwise: int) -> str:
+    """A number that can be multiplied by another. Some engines raise where a product is too small for a double."""
+    return f"(CASE WHEN abs({x}) BETWEEN {double(1 / MAX_SIZE)} AND {double(MAX_SIZE)} THEN {x} ELSE {otherwise} END)"
+
+
+def marks_of(spec: ColumnSpec, dataset: Dataset, name: str) -> set[float]:
+    """The values at which cleaning treats a column of numbers otherwise: its range, codes and bounds under `where`."""
+    marks = missing_codes(dataset)
     for column in (each for each in spec.all_columns if each.name == name):
         marks.update(column.sentinels)
         if column.role == Role.PROBABILITY:
             marks.update(column.certainty * each for each in (-ROUNDING, 0, 1, 1 + ROUNDING))
         elif column.role in (Role.WEIGHT, Role.EXPOSURE):
             marks.update((0, 1 / MAX_SIZE, MAX_SIZE))
+        elif column.role in (Role.AMOUNT, Role.UNITS):
+            marks.update((-MAX_AMOUNT, 0, MAX_AMOUNT, *[1 / MAX_AMOUNT] * (column.role == Role.UNITS)))
         else:
             marks.update((-MAX_SIZE, MAX_SIZE))
         if (condition := spec.filters.get(column)) and condition.bounds_numbers:

@@ -1,13 +1,17 @@
 """Decide how finely an engine counts a dataset, from one look at how many values each column has."""
 
 import json
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from math import prod
+from typing import Any
 
 import pyarrow as pa
 
+from reportgen.config.kinds import kind_for
 from reportgen.config.schema import Config
+from reportgen.metrics.lgd import MOST_GRADES
 from reportgen.sources.columns import Column, ColumnSpec, Role
 from reportgen.sources.counting.parts import Part, parts_of
 from reportgen.sources.engines import keys
@@ -18,37 +22,80 @@ MAX_GROUPS = 1_000_000
 MOST_CELLS = 100_000  # of one rounded column, however few the columns beside it
 FEWEST_DIGITS = 3  # with two, a difference in AUC can move by more than its standard error
 MOST_DIGITS = 7
+ERROR_DIGITS = 2  # at which grouping by an amount's error keeps all but 1 in 5,000 of its variance
+ERROR_CELLS = 400  # about as many as that makes
 HEADING = "-- summary "
-SCORES = (Role.PROBABILITY, Role.SCORE)
+SCORES = (Role.PROBABILITY, Role.SCORE, Role.AMOUNT)
 AMOUNTS = (Role.WEIGHT, Role.EXPOSURE)
 
 
-def plan_summary(config: Config, name: str, relation: Relation) -> Plan | None:
-    """None where all the columns are grouped at once: few rows, an outcome that is not binary, or as recorded."""
-    spec = replace(relation.spec, id=None, cluster=None)
+def is_large(config: Config, name: str, relation: Relation) -> bool:
+    """Whether it has more rows than its limit, or else as it was recorded."""
     stated = relation.dataset.max_groups
-    limit = stated or MAX_GROUPS
-    recorded = config.context.queries.get(name, "")
-    is_binary = config.outcome.kind in ("label", "count")
-    if not is_binary or (recorded and not stated and not recorded.startswith(HEADING)):
+    earlier = _recorded(config, name)
+    if config.context.queries.get(name) and not stated and not earlier:
+        return False
+    return earlier.get("max_groups") == (stated or MAX_GROUPS) or relation.lines > (stated or MAX_GROUPS)
+
+
+def _recorded(config: Config, name: str) -> dict[str, Any]:
+    heading = config.context.queries.get(name, "").partition("\n")[0]
+    return json.loads(heading.removeprefix(HEADING)) if heading.startswith(HEADING) else {}
+
+
+def plan_summary(config: Config, name: str, relation: Relation) -> Plan | None:
+    """None where all the columns are grouped at once: with few rows, or sums of text that is no plain number."""
+    if not is_large(config, name, relation):
         return None
-    earlier = json.loads(recorded.partition("\n")[0].removeprefix(HEADING)) if recorded.startswith(HEADING) else {}
-    if relation.lines <= limit and earlier.get("max_groups") != limit:
+    spec = replace(relation.spec, id=None, cluster=None)
+    plan = replace(survey(config, relation, spec), max_groups=relation.dataset.max_groups or MAX_GROUPS)
+    holds = kind_for(config).holds
+    if holds != "labels" and any(each.name in plan.sizes.keys() - plan.cells.keys() for each in _summed(spec)):
         return None
-    plan = _with_digits(replace(survey(config, relation, spec), max_groups=limit), config, spec)
-    if {**json.loads(_settings(plan)), "digits": None, "pairs": None} == {**earlier, "digits": None, "pairs": None}:
-        return replace(plan, digits=earlier["digits"], pair_digits=earlier["pairs"])
+    plan = _with_digits(_for_amounts(plan, config, relation) if holds == "numbers" else plan, config, spec)
+    earlier = _recorded(config, name)
+    if earlier and all(earlier[key] == value for key, value in _columns(plan).items()):
+        averages = earlier.get("averages", False)
+        return replace(plan, digits=earlier["digits"], pair_digits=earlier["pairs"], averages_outcome=averages)
     return plan
+
+
+def _summed(spec: ColumnSpec) -> list[Column]:
+    """The columns that an outcome which is not binary has the engine do arithmetic on."""
+    return [each for each in spec.numbers if each.role not in (Role.WEIGHT, Role.COUNT)]
+
+
+def _for_amounts(plan: Plan, config: Config, relation: Relation) -> Plan:
+    spec = relation.spec
+    is_lgd = config.outcome.kind == "lgd"
+    few = (each.name for each in spec.scores.values() if 0 < plan.sizes.get(each.name, 0) <= 2 * MOST_GRADES)
+    scales = {name: _numbers_in(relation.spellings_of(name).values()) for name in few if is_lgd}
+    return replace(plan, averages_outcome=_rates_in(plan, spec) > ERROR_CELLS, scales=scales)
+
+
+def _numbers_in(texts: Iterable[str]) -> list[float]:
+    return sorted(float(text) for text in texts if re.match(keys.PLAIN_NUMBER, text))
+
+
+def _rates_in(plan: Plan, spec: ColumnSpec) -> int:
+    """At most how many values an amount has for each unit of exposure. 1 for any other outcome."""
+    columns = (each for each in (spec.outcome, spec.exposure) if each and each.role in (Role.AMOUNT, Role.UNITS))
+    return prod(plan.sizes.get(each.name, 1) for each in columns)
+
+
+def digits_of(plan: Plan, model: Column) -> int | None:
+    """Those of a model's scores. With a column for each class, the fewest."""
+    return min(filter(None, (plan.digits.get(each.name) for each in model.by_class or [model])), default=None)
 
 
 def heading_of(plan: Plan) -> str:
     """The first line of the recorded queries, from which a later reading takes the same digits."""
-    return HEADING + _settings(plan)
+    averages = {"averages": True} if plan.averages_outcome else {}
+    return HEADING + json.dumps(_columns(plan) | {"digits": plan.digits, "pairs": plan.pair_digits} | averages)
 
 
-def _settings(plan: Plan) -> str:
-    columns = {"columns": sorted(plan.sizes), "numbers": sorted(plan.cells)}
-    return json.dumps({"max_groups": plan.max_groups, **columns, "digits": plan.digits, "pairs": plan.pair_digits})
+def _columns(plan: Plan) -> dict[str, Any]:
+    return {"max_groups": plan.max_groups, "columns": sorted(plan.sizes), "numbers": sorted(plan.cells)}
 
 
 def label_key(config: Config, relation: Relation, spec: ColumnSpec, name: str) -> tuple[str, pa.DataType | None]:
@@ -67,11 +114,11 @@ def holds_numbers(config: Config, spec: ColumnSpec, column: Column) -> bool:
         return spec.filters[column].bounds_numbers and not spec.filters[column].values
     if column.role == Role.FEATURE:
         return all(spec.features.get(each.column) != column for each in config.features if each.kind == "categorical")
-    return column.role in (*SCORES, *AMOUNTS) and not column.element
+    return column.role in (*SCORES, *AMOUNTS, Role.UNITS) and not column.element
 
 
 def certainty_of(spec: ColumnSpec, name: str) -> int | None:
-    probabilities = (each for each in spec.scores.values() if each.name == name and each.role == Role.PROBABILITY)
+    probabilities = (each for each in spec.numbers if each.name == name and each.role == Role.PROBABILITY)
     return next((each.certainty for each in probabilities), None)
 
 
@@ -119,8 +166,9 @@ def _with_digits(plan: Plan, config: Config, spec: ColumnSpec) -> Plan:
     pairs = {}
     for part in parts_of(config, spec):
         names = [name for name in fine_columns(part, spec) if name in plan.cells]
-        room = plan.max_groups / _labels_in(plan, part.narrow(spec, config), part)
-        if part.purpose == "pair":
+        outcomes = min(_rates_in(plan, spec), ERROR_CELLS) if part.scores else 1
+        room = plan.max_groups / _labels_in(plan, part.narrow(spec, config)) / outcomes
+        if part.purpose == "pair" and names:
             pairs[part.scores[1]] = names, room
         else:
             rooms |= {name: min(room, rooms.get(name, room)) for name in names}
@@ -136,11 +184,17 @@ def _with_digits(plan: Plan, config: Config, spec: ColumnSpec) -> Plan:
 
 def fine_columns(part: Part, spec: ColumnSpec) -> list[str]:
     """The names of the columns whose values a part keeps, rounded or not."""
-    columns = [*(spec.scores[model] for model in part.scores), *(spec.features[name] for name in part.features)]
+    scores = [spec.scores[model] for model in part.scores if part.purpose != "usable"]
+    if part.purpose == "pair":
+        scores = [each for each in scores if not each.is_of_class]  # two such models are compared by their labels
+    columns = [
+        *(each for own in scores for each in own.by_class or [own]),
+        *(spec.features[name] for name in part.features),
+    ]
     return list(dict.fromkeys(each.name for each in columns))
 
 
-def _labels_in(plan: Plan, spec: ColumnSpec, part: Part) -> int:
+def _labels_in(plan: Plan, spec: ColumnSpec) -> int:
     """The combinations of a part's other columns. Grades are left out, as they mostly follow the score."""
     names = {each.name for each in spec.all_columns if each.role != Role.GRADE}
     labels = {each.name for each in (*spec.segments.values(), *spec.fairness.values())}

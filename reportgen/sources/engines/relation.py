@@ -11,7 +11,7 @@ import pyarrow as pa
 
 from reportgen.config.data import Dataset
 from reportgen.errors import ConfigError, Problem
-from reportgen.sources.arrays import as_text
+from reportgen.sources.arrays import as_text, texts
 from reportgen.sources.cleaning.cleaner import Cleaner
 from reportgen.sources.columns import ColumnSpec, Role, folded, locate
 from reportgen.sources.engines.engine import (
@@ -40,14 +40,15 @@ class Relation:
         self.dataset = dataset
         self.spec = spec
         self._spark_frame = spark_frame
-        self._connect = connect
+        self.connect = connect
+        self._spellings: dict[str, dict[str, str]] = {}
         if problems := list(self._uses_of_the_id()):
             raise ConfigError(*problems)
 
     @cached_property
     def _opened(self) -> tuple[Engine, Watchdog]:
         with explain_errors(self.name):
-            return self._connect()
+            return self.connect()
 
     @property
     def engine(self) -> Engine:
@@ -85,6 +86,18 @@ class Relation:
     def lines(self) -> int:
         [(lines,)] = self.records(f"SELECT count(*) FROM {self.source}", is_small=True)
         return int(lines)
+
+    def spellings_of(self, name: str) -> dict[str, str]:
+        """A column's distinct values as the engine writes them, each with the text that cleaning sees."""
+        if name not in self._spellings:
+            field = self.fields[name]
+            query = f"SELECT DISTINCT t, x FROM {self.picking({'t': field.text, 'x': field.exact})} WHERE t IS NOT NULL"
+            found: list[tuple[str, str]] = []
+            for written, read in self.batches(query, is_small=True):
+                as_written = array_of(written, pa.string()).to_pylist()
+                found += zip(as_written, texts(as_text(array_of(read, field.type))), strict=True)
+            self._spellings[name] = dict(sorted(found))
+        return self._spellings[name]
 
     @property
     def id(self) -> SqlColumn | None:

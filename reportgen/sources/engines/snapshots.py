@@ -18,8 +18,8 @@ from reportgen.sources.counting.ids import IdCounter
 from reportgen.sources.counting.maturity import without_early_outcomes
 from reportgen.sources.counting.rating import year_before
 from reportgen.sources.counting.slicing import assign_grades
-from reportgen.sources.engines.classes import judged_lines
 from reportgen.sources.engines.ids import has_lost_digits, history_spec
+from reportgen.sources.engines.judging import judged_lines
 from reportgen.sources.engines.relation import Relation
 from reportgen.sources.rows import Exclusion, Labels, Rows, exclude_where
 
