@@ -10,6 +10,9 @@ from reportgen.analysis.timeline import PeriodRecord
 from reportgen.config.policy import Limits, Policy, SegmentLimits
 from reportgen.metrics.estimate import Estimate
 
+OWN_OUTCOMES = "own_outcomes"
+"""The code of a comparison with the baseline that has only the baseline's rows to go by."""
+
 
 class Status(StrEnum):
     """The outcome of a check, or of a whole report, worst first."""

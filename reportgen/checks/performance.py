@@ -9,7 +9,7 @@ from scipy.special import ndtri
 from reportgen.analysis.cohort import Cohort
 from reportgen.analysis.performance import Performance, Precedent
 from reportgen.analysis.timeline import Assessment
-from reportgen.checks.check import Check, Status
+from reportgen.checks.check import OWN_OUTCOMES, Check, Status
 from reportgen.checks.judging import STANDS_OUT, Judgement, Trial, judge, too_little
 from reportgen.config.policy import Ceiling, Floor, Limits, Policy
 from reportgen.metrics import ranking as ranks
@@ -101,7 +101,15 @@ def gini_fall(assessment: Assessment) -> Check:
             return Trial(fall.estimate, None, policy.gini_fall, whole, too_little(whole, policy) or "baseline_too_few")
         return Trial(fall.estimate, fall.p, policy.gini_fall, whole, too_little(whole, policy), ideal=0.0)
 
-    return as_check("gini_fall", judge(assessment, trial))
+    found = judge(assessment, trial)
+    judged = found.trial.evidence
+    has_own_rows = assessment.is_monitored and not isinstance(assessment.config.baseline, str)
+    is_baseline = (
+        has_own_rows and judged.auc.value == baseline.auc.value and judged.tally.events.total == baseline.events
+    )
+    if is_baseline and found.status != Status.NOT_ASSESSED:
+        found = replace(found, status=Status.NOT_ASSESSED, code=OWN_OUTCOMES)
+    return as_check("gini_fall", found)
 
 
 def leakage(assessment: Assessment) -> Check:

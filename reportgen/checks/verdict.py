@@ -8,7 +8,7 @@ from reportgen.analysis.cohort import Cohort
 from reportgen.analysis.reported import Reported
 from reportgen.analysis.study import Study
 from reportgen.analysis.timeline import Assessment, PeriodRecord
-from reportgen.checks.check import Check, Status, held_back, lasted
+from reportgen.checks.check import OWN_OUTCOMES, Check, Status, held_back, lasted
 from reportgen.checks.diagnosis import Diagnosis
 from reportgen.checks.registry import run_checks
 from reportgen.checks.waivers import WaiverState, apply_waivers
@@ -161,7 +161,7 @@ class Verdict:
         located = next((check for check in breaches if check in self.explained and check.needs_outcomes), None)
         breaches = [check for check in breaches if not located or check is located or check not in self.explained]
         unsure = [check for check in others if check.status == Status.INCONCLUSIVE]
-        unassessed = [check for check in others if check.status == Status.NOT_ASSESSED]
+        unassessed = [check for check in others if check.status == Status.NOT_ASSESSED and check.code != OWN_OUTCOMES]
         found = "breach" if breaches else "inconclusive" if unsure else "not_assessed"
         if ranking.code == "awaiting_outcomes" and self.is_stale and breaches:
             case = "unknown"

@@ -214,3 +214,12 @@ def holm(p_values: list[float]) -> list[float]:
         running = max(running, min(1.0, (len(p_values) - rank) * p_values[index]))
         adjusted[index] = running
     return adjusted
+
+
+def clear_of_chance(differences: list[Estimate], margin: float = 0.0) -> list[bool]:
+    """Which of several differences lie beyond the margin, at the level of their intervals with Holm's adjustment."""
+    scores = (
+        z_score(max(abs(each.value or 0.0) - margin, 0.0), each.se) if each.se is not None else 0.0
+        for each in differences
+    )
+    return [p < two_sided(Z95) for p in holm(list(map(two_sided, scores)))]

@@ -8,7 +8,7 @@ from typing import ClassVar, Literal, TypeVar
 from reportgen.config.fields import Settings
 from reportgen.metrics.amount_pairs import AmountPair, DoubleLiftBand
 from reportgen.metrics.amounts import AmountBand, estimate_of
-from reportgen.metrics.estimate import Estimate
+from reportgen.metrics.estimate import Estimate, clear_of_chance
 from reportgen.metrics.joint import JointCounts
 from reportgen.sections.base import BriefOptions, DepthOptions, Entry, NoOptions, PlainBrief, Section, under
 from reportgen.tasks.amount import AmountPerformance
@@ -172,7 +172,12 @@ class AmountComparison(AmountSection[NoOptions]):
             elif saved.above(NEGLIGIBLE) or saved.below(-NEGLIGIBLE) or saved.value is None:
                 duel = replace(duel, conclusion="better" if saved.above(0) else "worse")
             found.append(duel)
-        return found
+        tested = [
+            duel for duel in found if duel.conclusion not in ("too_few", "same") and duel.loss_saved.value is not None
+        ]
+        are_clear = clear_of_chance([duel.loss_saved for duel in tested], NEGLIGIBLE)
+        doubted = {duel.challenger for duel, is_clear in zip(tested, are_clear, strict=True) if not is_clear}
+        return [replace(duel, conclusion="unclear") if duel.challenger in doubted else duel for duel in found]
 
     @cached_property
     def duels(self) -> list[Duel]:

@@ -234,11 +234,6 @@ class Brief(BriefSection):
         return (0 if self.study.config.brand.page == "A4" else 8) + min(max((letters - 250) // 25, 0), 12)
 
     @staticmethod
-    def room_for(caution: str) -> int:
-        """The millimetres that a chart gives up to the caution under the headline."""
-        return 2 + 3 * math.ceil(len(caution) / 100) if caution else 0
-
-    @staticmethod
     def is_wordy(words: str) -> bool:
         return len(words) > LONG_WORDS
 

@@ -1,7 +1,7 @@
 """The sections for several classes: the confusion matrix, each class, gains, calibration, comparison and the brief."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal, TypeVar
 
@@ -13,7 +13,7 @@ from reportgen.config.schema import Config
 from reportgen.metrics.bands import Band
 from reportgen.metrics.class_counts import ClassPairCounts, mean_of
 from reportgen.metrics.class_matrix import MixUp
-from reportgen.metrics.estimate import Estimate, Undefined, rate
+from reportgen.metrics.estimate import Estimate, Undefined, clear_of_chance, rate
 from reportgen.metrics.gains import stop_near
 from reportgen.metrics.influence import Linearised
 from reportgen.metrics.tally import Floats, run_starts
@@ -258,7 +258,11 @@ class ClassComparison(ClassSection[NoOptions]):
 
     def duels_on(self, dataset: str) -> list[ClassDuel]:
         found = (self._duel(*item) for item in self.study.datasets[dataset].pair_sums.items())
-        return [duel for duel in found if duel]
+        duels = [duel for duel in found if duel]
+        tested = [duel for duel in duels if duel.conclusion not in ("too_few", "same")]
+        are_clear = clear_of_chance([duel.mcc_gain for duel in tested])
+        doubted = {duel.challenger for duel, is_clear in zip(tested, are_clear, strict=True) if not is_clear}
+        return [replace(duel, conclusion="unclear") if duel.challenger in doubted else duel for duel in duels]
 
     @cached_property
     def duels(self) -> list[ClassDuel]:

@@ -12,7 +12,7 @@ from reportgen.sections.base import EVERY_KIND, Entry, Section, slice_entries, u
 
 class SegmentsOptions(Settings):
     at: Number | None = None
-    """The cut-off for the fairness table. Default: the first under `cutoffs`, or else the KS cut-off."""
+    """The cut-off for the fairness table. Default: the first under `cutoffs`, the one in use, or else KS."""
 
 
 class Segments(Section[SegmentsOptions]):
@@ -72,7 +72,9 @@ class Segments(Section[SegmentsOptions]):
         chosen = (
             at for each in self.study.config.sections or () if each.name == "cutoffs" for at in dict(each.options)["at"]
         )
-        return next(chosen, self.study.focus.ks_cutoff.value) if self.options.at is None else self.options.at
+        in_use = self.study.config.models[self.study.config.champion].cutoff
+        usual = self.study.focus.ks_cutoff.value if in_use is None else in_use
+        return next(chosen, usual) if self.options.at is None else self.options.at
 
     @cached_property
     def at_cutoff(self) -> dict[str, dict[str, Confusion]]:

@@ -8,7 +8,7 @@ from statsmodels.stats.multitest import multipletests
 from statsmodels.stats.proportion import proportion_confint
 
 from reportgen.analysis.business import reach
-from reportgen.metrics.estimate import Estimate, holm
+from reportgen.metrics.estimate import Estimate, clear_of_chance, holm
 from tests.support.measuring import measured
 from tests.support.samples import grouped, simulated
 
@@ -88,3 +88,12 @@ def test_intervals_cover_the_truth_when_non_events_are_sampled_one_in_ten():
         found = measured(frame.assign(w=np.where(frame.y, 1.0, 10.0)), "w").metrics(names)
         covered.append([found[name].low <= truth[name].value <= found[name].high for name in names])
     assert np.mean(covered, axis=0) == approx([0.95] * len(names), abs=0.033)  # three standard errors
+
+
+def test_among_several_challengers_a_narrow_win_is_not_clear():
+    """z = 2.1 has p = 0.036, which passes 0.05 but not 0.025."""
+    narrow, none, wide = (Estimate.normal(z, 1.0) for z in (2.1, 0.3, -4.0))
+    assert clear_of_chance([narrow]) == [True]
+    assert clear_of_chance([narrow, none, wide]) == [False, False, True]
+    assert clear_of_chance([narrow, wide]) == [True, True]
+    assert clear_of_chance([narrow], margin=0.2) == [False]

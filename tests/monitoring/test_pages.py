@@ -158,3 +158,15 @@ def test_outcomes_of_the_baseline_do_not_show_that_the_model_still_holds(as_of, 
     assert "no check is in breach" in verdict
     assert ("still holds" in verdict) != is_baseline
     assert verdict.endswith("2025, which is part of the baseline.") == is_baseline
+
+
+@pytest.mark.parametrize(("as_of", "status"), [("2025-03-31", "not_assessed"), ("2025-05-31", "green")])
+def test_a_month_is_not_passed_for_ranking_as_well_as_itself(as_of, status):
+    results = by_month.monitored(
+        by_month.monthly(*map(by_month.sound, range(3))),
+        baseline={"from": "2025-01", "to": "2025-01"},
+        outcome={"column": "y", "horizon_months": 2},
+        as_of=as_of,
+    )
+
+    assert next(check["status"] for check in results["checks"] if check["id"] == "gini_fall") == status

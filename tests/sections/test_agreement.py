@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 from scipy.special import expit
 
+import reportgen
 from tests.render.reading import built
 from tests.support.measuring import score
 from tests.support.months import MONITORING, monthly
@@ -156,3 +157,12 @@ def test_a_status_from_a_longer_window_says_so(tmp_path):
     report = built(tmp_path, months, **MONITORING, segments=["region"], grade="grade", sections=["grades", "segments"])
     for name in ("grades", "segments"):
         assert "status rests on Jan 2025 to Dec 2025" in report.section(name)
+
+
+def test_the_segments_are_held_to_the_cutoff_in_use():
+    rows = SOUND.assign(region=np.tile(["north", "south"], len(SOUND) // 2))
+    settings = {"title": "T", "outcome": "y", "models": {"m": {"column": "p", "cutoff": 0.4}}, "segments": ["region"]}
+    found = reportgen.evaluate(settings | {"sections": ["segments"]}, {"d": rows})["datasets"]["d"]["models"]["m"]
+
+    north = rows[rows.region == "north"]
+    assert found["segments"]["region"]["north"]["at_cutoff"]["tp"] == north.y[north.p >= 0.4].sum()
