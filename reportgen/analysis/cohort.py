@@ -119,11 +119,15 @@ class Cohort:
 
     @contextmanager
     def keeping_nothing_new(self) -> Iterator[None]:
-        """Afterwards, free the levels and grades first made here. A report may have hundreds of periods."""
+        """Afterwards, free the levels and grades first made here, and what the tallies keep.
+
+        A report may have hundreds of periods.
+        """
         known = set(vars(self))
         yield
         for name in vars(self).keys() - known:
             del vars(self)[name]
+        self.counts.release()
 
     def part(self, counts: Slice) -> Performance:
         """A part of the rows, which takes the design effect of the whole."""

@@ -208,8 +208,7 @@ class Timeline:
 
         With `beside_baseline`, a baseline's own periods are not pooled with later ones, whose change they would dilute.
         """
-        start = str(reduce(lambda period, _: period.previous(), range(size - 1), Period.parse(end)))
-        start = max(start, self.versions.start(end))
+        start = max(_first_of(size, end), self.versions.start(end))
         periods = self.mature[bisect_left(self.mature, start) : bisect_right(self.mature, end)]
         baseline = self.versions.baseline_at(end)
         if beside_baseline and isinstance(baseline, OtherBaseline) and not baseline.folder and not baseline.holds(end):
@@ -267,6 +266,12 @@ class Timeline:
             column: [found[period] for period in periods if period in found]
             for column, found in self.counted.features.items()
         }
+
+
+@lru_cache
+def _first_of(size: int, end: str) -> str:
+    """The first of so many periods that end with this one."""
+    return str(reduce(lambda period, _: period.previous(), range(size - 1), Period.parse(end)))
 
 
 @dataclass(frozen=True)

@@ -113,14 +113,15 @@ def _staleness(assessment: Assessment) -> Staleness | None:
     line, horizon = assessment.timeline, assessment.config.outcome.horizon_months
     if assessment.config.is_validation or not line.periods:
         return None
-    reported = Period.parse(assessment.current.whole.period or line.periods[-1])
-    last = next((period for period in reversed(line.mature) if period <= str(reported)), None)
-    unjudged = [Period.parse(period) for period in line.periods if (last or "") < period <= str(reported)]
+    name = assessment.current.whole.period or line.periods[-1]
+    reported = Period.parse(name)
+    last = next((period for period in reversed(line.mature) if period <= name), None)
+    unjudged = [Period.parse(period) for period in line.periods if (last or "") < period <= name]
     if not unjudged:
         return None
     lag = reported.periods_since(Period.parse(last) if last else unjudged[0].previous())
     is_stale = lag > MOST_LAG if horizon is None else unjudged[0].matures(horizon) < reported.start
-    return Staleness(str(reported), last, lag) if is_stale else None
+    return Staleness(name, last, lag) if is_stale else None
 
 
 def _quality(cohort: Cohort, gates: tuple[Gate, ...]) -> Quality:
@@ -160,9 +161,10 @@ def _period_gates(assessment: Assessment) -> Iterator[Gate]:
     records = assessment.records()
     policy = assessment.config.policy
     performance = assessment.current.whole
-    own = records[str(performance.period)]
-    earlier = {name: each for name, each in records.items() if name < str(performance.period)}
-    if earlier and (before := str(Period.parse(str(performance.period)).previous())) not in earlier:
+    period = str(performance.period)
+    own = records[period]
+    earlier = {name: each for name, each in records.items() if name < period}
+    if earlier and (before := str(Period.parse(period).previous())) not in earlier:
         yield Gate("gap", other=before)
     distinct = len(performance.counts.population)
     same = [name for name, each in earlier.items() if _is_repeat(performance, own, each, list(earlier.values()))]

@@ -32,7 +32,7 @@ class Resamples:
         rng = np.random.default_rng(SEED)
         caught, false_alarms = (_cumulative(redraw(side, rng)) for side in (coarse.events, coarse.non_events))
         kept = (caught[:, -1] > 0) & (false_alarms[:, -1] > 0)
-        return cls(coarse, caught[kept], false_alarms[kept])
+        return cls(coarse, caught, false_alarms) if kept.all() else cls(coarse, caught[kept], false_alarms[kept])
 
     @cached_property
     def gain(self) -> Floats:
@@ -60,7 +60,11 @@ def redraw(mass: Mass, rng: np.random.Generator) -> Floats:
     rows = np.divide(mass.weight**2, mass.squares, out=np.ones_like(mass.weight), where=filled)
     # Rounding keeps the draws the same when all weights are multiplied by a constant.
     rows = np.minimum(rows.astype(np.float32).astype(np.float64), LARGEST_DRAW)
-    return rng.poisson(rows * filled, (REPLICATES, len(rows))) * (mass.weight / rows)
+    if filled.all():
+        return rng.poisson(rows, (REPLICATES, len(rows))) * (mass.weight / rows)
+    draws = np.zeros((REPLICATES, len(rows)))  # an empty cell takes no random number, but would take the time
+    draws[:, filled] = redraw(mass[filled], rng)
+    return draws
 
 
 def percentile_interval(value: float, replicates: Floats, floor: float = 0.0, ceiling: float = np.inf) -> Estimate:
@@ -73,7 +77,9 @@ def percentile_interval(value: float, replicates: Floats, floor: float = 0.0, ce
 
 
 def _cumulative(draws: Floats) -> Floats:
-    return np.concatenate((np.zeros((len(draws), 1)), draws.cumsum(axis=1)), axis=1)
+    sums = np.zeros((len(draws), draws.shape[1] + 1))
+    draws.cumsum(axis=1, out=sums[:, 1:])
+    return sums
 
 
 def _interpolate(x: Floats, y: Floats, at: float | Floats) -> Floats:

@@ -2,13 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from reportgen.metrics.estimate import Estimate, Undefined
-from reportgen.metrics.tally import NOBODY, PIECE, Floats, Mass, RowCounts, Tally, Total, run_starts
+from reportgen.metrics.tally import NOBODY, PIECE, Flags, Floats, Integers, Mass, RowCounts, Tally, Total, run_starts
 
 DIGITS = 6
 PAIR_DIGITS = 3  # two scores together have as many distinct values as the product of their own
@@ -71,32 +72,58 @@ class ValueCounts:
     def __add__(self, other: "ValueCounts") -> "ValueCounts":
         if not (len(self) and len(other)):
             return self if len(self) else other
-        values, own, theirs = aligned(self, other)
-        return ValueCounts(values, own + theirs)
+        union = _Union.of(self.values, other.values)
+        return ValueCounts(union.values, union.added(self.mass, other.mass))
 
 
-def aligned(one: ValueCounts, other: ValueCounts) -> tuple[Floats, Mass, Mass]:
-    """All the values of either, and each one's mass on them."""
-    if len(one) > len(other):
-        values, theirs, own = aligned(other, one)
-        return values, own, theirs
-    at = np.searchsorted(other.values, one.values)
-    is_new = other.values[np.minimum(at, len(other) - 1)] != one.values
-    values = np.insert(other.values, at[is_new], one.values[is_new])
-    places = at + np.cumsum(is_new) - is_new
+@dataclass(frozen=True, eq=False)
+class _Union:
+    """All the values of two rising arrays, and where each array's own lie among them."""
 
-    def scattered(amounts: NDArray[Any]) -> NDArray[Any]:
-        everywhere = np.zeros(len(values), amounts.dtype)
+    values: Floats
+    places: tuple[Integers | Flags, Integers | Flags]
+
+    @classmethod
+    def of(cls, one: Floats, other: Floats) -> Self:
+        few, many = (other, one) if len(one) > len(other) else (one, other)
+        at = many.searchsorted(few)
+        is_new = many[np.minimum(at, len(many) - 1)] != few
+        at += is_new.cumsum()
+        at -= is_new
+        of_many = np.ones(len(many) + np.count_nonzero(is_new), bool)
+        of_many[at[is_new]] = False
+        values = np.empty(len(of_many))
+        values[at] = few
+        values[of_many] = many
+        return cls(values, (at, of_many) if few is one else (of_many, at))
+
+    def spread(self, side: int, mass: Mass) -> Mass:
+        """The mass of the first or the second array's values, with empty cells for the others."""
+        return mass.rearranged(partial(self._scattered, self.places[side]))
+
+    def added(self, one: Mass, other: Mass) -> Mass:
+        return self.spread(0, one).merged(self.spread(1, other))
+
+    def _scattered(self, places: Integers | Flags, amounts: NDArray[Any]) -> NDArray[Any]:
+        everywhere = np.zeros(len(self.values), amounts.dtype)
         everywhere[places] = amounts
         return everywhere
 
-    widened = other.mass.rearranged(lambda amounts: np.insert(amounts, at[is_new], 0))
-    return values, one.mass.rearranged(scattered), widened
+
+def tally_sum(one: Tally, other: Tally) -> Tally:
+    """The rows of both tallies. For two, this is quicker than `Tally.pool`, which sorts."""
+    sign = -1 if one.higher_is_event else 1
+    union = _Union.of(sign * one.scores, sign * other.scores)
+    events = union.added(one.events, other.events)
+    others = union.added(one.non_events, other.non_events)
+    return Tally(sign * union.values, events, others, one.higher_is_event)
 
 
 def tally_of(events: ValueCounts, non_events: ValueCounts, higher_is_event: bool) -> Tally:
-    scores, *sides = aligned(events, non_events)
-    del events, non_events  # their arrays may be most of the memory in use
+    union = _Union.of(events.values, non_events.values)
+    scores = union.values
+    sides = [union.spread(0, events.mass), union.spread(1, non_events.mass)]
+    del union, events, non_events  # their arrays may be most of the memory in use
     if higher_is_event:
         scores = _reverse(scores)
         sides = [side.rearranged(_reverse) for side in sides]

@@ -29,28 +29,30 @@ NEAR_BOUNDARY = 0.1  # an AUC within this of 0 or 1 may rest on very few misplac
 
 def event_placements(tally: Tally) -> Floats:
     """At each score, the share of the non-events that an event outranks."""
-    return 1 - _share_above(tally.non_events.weight)
+    above = _share_above(tally.non_events)
+    return np.subtract(1, above, out=above)
 
 
 def non_event_placements(tally: Tally) -> Floats:
     """At each score, the share of the events that outrank a non-event."""
-    return _share_above(tally.events.weight)
+    return _share_above(tally.events)
 
 
-def _share_above(weight: Floats) -> Floats:
+def _share_above(mass: Mass) -> Floats:
     """The share of the weight above each cell, with half of the cell's own."""
-    above = np.cumsum(weight)
+    above = mass.running_weight()
     total = above[-1]
-    for start in range(0, len(weight), PIECE):
-        above[start : start + PIECE] -= weight[start : start + PIECE] / 2
+    for start in range(0, len(above), PIECE):
+        above[start : start + PIECE] -= mass[start : start + PIECE].weight / 2
     above /= total
     return above
 
 
 def delong_term(mass: Mass, deviations: Floats) -> float:
-    """One class's part of DeLong's variance."""
+    """One class's part of DeLong's variance. It squares the deviations in place."""
     rows = mass.total.rows
-    return rows / (rows - 1) * float(mass.squares @ deviations**2) / mass.total.weight**2
+    deviations **= 2
+    return rows / (rows - 1) * float(mass.squares @ deviations) / mass.total.weight**2
 
 
 def auc(tally: Tally) -> Estimate:
@@ -239,7 +241,10 @@ def auc_difference(paired: Paired) -> tuple[Estimate, Estimate]:
     variance = 0.0
     for side, placements in zip(sides, (event_placements, non_event_placements), strict=True):
         deviations = placements(paired.tallies[1])[side.cells[1]]
-        deviations -= placements(paired.tallies[0])[side.cells[0]]
+        of_first = placements(paired.tallies[0])
+        for start in range(0, len(deviations), PIECE):
+            deviations[start : start + PIECE] -= of_first[side.cells[0][start : start + PIECE]]
+        del of_first
         deviations -= difference
         variance += delong_term(side.mass, deviations)
     estimate = Estimate.normal(difference, variance * paired.difference_effect, -1.0, 1.0)

@@ -83,6 +83,15 @@ class Mass:
             else Total(rows, rows, rows)
         )
 
+    @property
+    def is_filled(self) -> Flags:
+        """Which cells have any weight."""
+        return self.weight > 0
+
+    def running_weight(self) -> Floats:
+        """The weight of each cell and all before it."""
+        return self.weight.cumsum()
+
     def cell(self, index: int) -> Total:
         return self[index : index + 1].total
 
@@ -103,6 +112,10 @@ class Mass:
         if not (self.is_weighted or other.is_weighted):
             return Mass.unweighted(self.rows + other.rows)
         return Mass(self.rows + other.rows, self.weight + other.weight, self.squares + other.squares)
+
+    def merged(self, other: "Mass") -> "Mass":
+        """The same as the sum, for a result that is kept."""
+        return self + other
 
     def pooled(self, starts: Integers) -> "Mass":
         """Sum each run of cells that begins at one of `starts`."""
@@ -151,6 +164,14 @@ class RowCounts(Mass):
         rows = float(self._counts.sum())
         return Total(rows, rows, rows)
 
+    @property
+    def is_filled(self) -> Flags:
+        return self._counts > 0
+
+    def running_weight(self) -> Floats:
+        weight = self.weight
+        return weight.cumsum(out=weight)
+
     def apply(self, change: Callable[[Floats], Floats]) -> Mass:
         return Mass.unweighted(change(self.rows))
 
@@ -165,6 +186,12 @@ class RowCounts(Mass):
         if isinstance(other, RowCounts):
             return Mass.unweighted(np.add(self._counts, other._counts, dtype=np.float64))
         return super().__add__(other)
+
+    def merged(self, other: Mass) -> Mass:
+        if not isinstance(other, RowCounts):
+            return self + other
+        wide = np.min_scalar_type(int(self._counts.max(initial=0)) + int(other._counts.max(initial=0)))
+        return RowCounts(np.add(self._counts, other._counts, dtype=wide))
 
 
 @dataclass(frozen=True, eq=False)
@@ -219,6 +246,8 @@ class Tally:
         return self.events + self.non_events
 
     def pieces(self) -> Iterator["Tally"]:
+        if 0 < len(self) <= PIECE:
+            return iter((self,))
         return (self[start : start + PIECE] for start in range(0, len(self), PIECE))
 
     def equals(self, other: "Tally") -> bool:
@@ -238,7 +267,7 @@ class Tally:
     @cached_property
     def corner_starts(self) -> Integers:
         """The first cell of each corner."""
-        has_events = self.events.weight > 0
+        has_events = self.events.is_filled
         return np.flatnonzero(np.concatenate(([True], has_events[1:] | has_events[:-1]))[: len(self)])
 
     @property
@@ -255,7 +284,7 @@ class Tally:
         last = self.scores[np.append(starts[1:], len(self)) - 1]
         return Tally(last, self.events.pooled(starts), self.non_events.pooled(starts), self.higher_is_event)
 
-    @property
+    @cached_property
     def total(self) -> Total:
         return self.events.total + self.non_events.total
 
@@ -275,12 +304,12 @@ class Tally:
     @cached_property
     def caught(self) -> Floats:
         """The weight of events at or beyond each score."""
-        return np.cumsum(self.events.weight)
+        return self.events.running_weight()
 
     @cached_property
     def false_alarms(self) -> Floats:
         """The weight of non-events at or beyond each score."""
-        return np.cumsum(self.non_events.weight)
+        return self.non_events.running_weight()
 
     @cached_property
     def flagged(self) -> Floats:
@@ -290,6 +319,12 @@ class Tally:
     def release_sums(self) -> None:
         """Free the running sums, each as large as the scores. Any later use works them out again."""
         for name in ("caught", "false_alarms", "flagged"):
+            vars(self).pop(name, None)
+
+    def release_all(self) -> None:
+        """Also free its condensed forms, which take a third of the room of the scores."""
+        self.release_sums()
+        for name in ("corner_starts", "_corners", "_condensed"):
             vars(self).pop(name, None)
 
     def cells_flagged_at(self, cutoff: float) -> int:
@@ -320,12 +355,14 @@ class Tally:
     @cached_property
     def _condensed(self) -> "Tally":
         """At most `LARGE` cells, by the same rule as `coarsened` but with one working array."""
-        along = self.events.rows * (self.non_events.total.rows / (self.events.total.rows or 1) or 1)
-        along += self.non_events.rows
+        factor = self.non_events.total.rows / (self.events.total.rows or 1) or 1
+        along = np.empty(len(self))
+        for start, piece in zip(range(0, len(self), PIECE), self.pieces(), strict=True):
+            along[start : start + PIECE] = piece.events.rows * factor + piece.non_events.rows
         np.cumsum(along, out=along)
         starts = np.searchsorted(along, along[-1] * np.arange(LARGE) / LARGE, side="right")
         del along
-        return self.pooled(np.unique(starts))
+        return self.pooled(starts[run_starts(starts)])
 
     def at_base_rate(self, rate: float) -> "Tally":
         """The same model on a population with another share of events, and the same total weight."""

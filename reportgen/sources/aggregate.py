@@ -145,6 +145,7 @@ class _DatasetCounter:
             raise DataError(*problems)
         by = self._correction(champion.whole.tally)
         features = self._features.result(by)  # which frees more than the pairs then need
+        shadows = {model: counter.result(by, champion) for model, counter in self._shadows.items()}
         pairs = {
             model: pair.result().sharing([champion.whole.tally, models[model].whole.tally])
             for model, pair in self._pairs.items()
@@ -167,7 +168,7 @@ class _DatasetCounter:
             features=features,
             rows_without_period=int(self._without_period),
             versions=self._versions.result(),
-            shadows={model: counter.result(by) for model, counter in self._shadows.items()},
+            shadows=shadows,
             arms=self._arms.result(),
             rating=self._rating.result(by),
             pair_sums={

@@ -7,7 +7,7 @@ from typing import Any, ClassVar, Protocol, Self
 
 from reportgen.config.data import Model
 from reportgen.metrics.dependence import Dependence
-from reportgen.metrics.distribution import Distribution, ValueCounts, tally_of, value_counts_of
+from reportgen.metrics.distribution import Distribution, ValueCounts, tally_sum, value_counts_of
 from reportgen.metrics.estimate import INDEPENDENT, DesignEffect
 from reportgen.metrics.ranking import Paired
 from reportgen.metrics.tally import NOBODY, Tally, Total
@@ -91,11 +91,8 @@ class Slice:
         return Slice(self.tally.reweighted(by.for_events, by.for_others), self.unlabelled, unscored)
 
     def __add__(self, other: "Slice") -> "Slice":
-        own = self.tally
-        events = value_counts_of(own, own.events) + value_counts_of(other.tally, other.tally.events)
-        others = value_counts_of(own, own.non_events) + value_counts_of(other.tally, other.tally.non_events)
         unscored = Unscored(*map(add, vars(self.unscored).values(), vars(other.unscored).values()))
-        tally = tally_of(events, others, own.higher_is_event)
+        tally = tally_sum(self.tally, other.tally)
         return Slice(tally, self.unlabelled + other.unlabelled, unscored, _pool_sums([self, other]))
 
     @property
@@ -138,6 +135,12 @@ class ModelCounts:
                 for name in self.groups | other.groups
             },
         )
+
+    def release(self) -> None:
+        """Free what the tallies of the whole and of its parts have worked out. Any later use works it out again."""
+        for slices in ({"": self.whole}, self.grades, *self.segments.values(), *self.groups.values()):
+            for each in slices.values():
+                each.tally.release_all()
 
     def coarsened(self, cells: int) -> "ModelCounts":
         """The rows with an outcome alone, with at most so many scores in each slice."""

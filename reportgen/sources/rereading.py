@@ -89,6 +89,7 @@ class Rereader:
             feature_key(column): "numeric" if any(len(each.numbers) for each in parts.values()) else "categorical"
             for column, parts in self._counted.features.items()
         }
+        memory.release()
         with open_sources(config, self._frames) as sources:
             again = read_parts(config, self._name, sources[self._name], plan, parts, add, Spellings(kinds))
         if again.identity != self._counted.read_log.identity:

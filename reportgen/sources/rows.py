@@ -95,7 +95,7 @@ def groups(labels: Labels | None, among: Flags | None = None) -> Iterator[tuple[
         if among is not None and among.any():
             yield None, np.flatnonzero(among)
         return
-    small = np.uint16 if len(labels.levels) < 2**16 - 2 else np.uint32  # short integers sort in linear time
+    small = np.min_scalar_type(len(labels.levels) + 1)  # short integers sort in linear time
     codes = (labels.codes + 1).astype(small)
     if among is not None:
         codes[~among] = len(labels.levels) + 1

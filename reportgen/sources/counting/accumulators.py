@@ -9,29 +9,44 @@ from reportgen import memory
 from reportgen.config.data import Model
 from reportgen.metrics.distribution import DIGITS, PAIR_DIGITS, ValueCounts, rounded
 from reportgen.metrics.ranking import Paired, PairedClass
-from reportgen.metrics.tally import Floats, Integers, Mass, RowCounts, Tally, run_starts
+from reportgen.metrics.tally import PIECE, Floats, Integers, Mass, RowCounts, Tally, run_starts
 from reportgen.sources.rows import Exclusion, Rows
 
 MAX_DISTINCT = 10_000_000  # in one accumulator; up to here, every figure is exact
 MAX_PENDING = 10_500_000  # beyond this, repeated values are pooled before more are taken
-MAX_PENDING_IN_GROUP = 35_000_000
+MAX_PENDING_IN_GROUP = 45_000_000
+FEW_PENDING = 2_000_000  # in a group whose values repeat
+SIDES = ("first", "second")
 
 
 class AccumulatorGroup:
-    """One column's accumulators. Once any has too many distinct values all are rounded, whatever the rows' order."""
+    """One column's accumulators. Once any has too many distinct values all are rounded, whatever the rows' order.
 
-    def __init__(self, is_probability: bool = False) -> None:
+    A column that `may_repeat` its values is pooled often, for as long as that saves memory.
+    """
+
+    def __init__(self, is_probability: bool = False, may_repeat: bool = False) -> None:
         self.is_probability = is_probability
         self.digits: int | None = None
         self.pending = 0
         self.accumulators: list[Accumulator] = []
+        self._may_repeat = may_repeat
+
+    @property
+    def is_full(self) -> bool:
+        return self.pending > (FEW_PENDING if self._may_repeat else MAX_PENDING_IN_GROUP)
 
     def settle(self) -> None:
         """Pool every accumulator. After the last row, this decides whether the column is rounded."""
         if not self.pending:  # each period asks again
             return
+        unreleased = self.pending
         for accumulator in self.accumulators:
             accumulator.pool()
+            if unreleased - self.pending > FEW_PENDING * 4:
+                unreleased = self.pending
+                memory.release()
+        self._may_repeat &= sum(each.distinct for each in self.accumulators) < FEW_PENDING * 3 / 4
         memory.release()
 
 
@@ -45,6 +60,11 @@ class Accumulator:
         self._pending = 0
         group.accumulators.append(self)
 
+    @property
+    def distinct(self) -> int:
+        """How many values it has pooled."""
+        return len(self._pooled)
+
     def add(self, values: Floats, mass: Mass | None) -> None:
         """Take more values. Without a mass, each value is one row."""
         self._values.append(values)
@@ -53,7 +73,7 @@ class Accumulator:
         self._group.pending += len(values)
         if self._pending > MAX_PENDING:
             self.pool()
-        if self._group.pending > MAX_PENDING_IN_GROUP:
+        if self._group.is_full:
             self._group.settle()
 
     def pool(self) -> None:
@@ -100,12 +120,12 @@ class _Pairs:
 
     @classmethod
     def joined(cls, parts: list["_Pairs"]) -> "_Pairs":
-        first, second = (np.concatenate([getattr(part, name) for part in parts]) for name in ("first", "second"))
+        first, second = (np.concatenate([getattr(part, name) for part in parts]) for name in SIDES)
         return cls(first, second, _masses(parts))
 
     def pooled(self) -> "_Pairs":
-        (firsts, first) = _cells(self.first, False)
-        (seconds, second) = _cells(self.second, False)
+        (firsts, first) = _cells(self.first.copy(), False)
+        (seconds, second) = _cells(self.second.copy(), False)
         keys = first.astype(np.int64) * len(seconds) + second
         order = np.argsort(keys)
         starts = run_starts(keys[order])
@@ -117,10 +137,6 @@ def _masses(parts: list[_Pairs]) -> Mass | None:
     if not any(part.mass for part in parts):
         return None
     return Mass.joined([part.mass or RowCounts.ones(len(part.first)) for part in parts])
-
-
-def _gather(mass: Mass | None, cells: Integers, size: int) -> Mass:
-    return mass.gathered(cells, size) if mass else RowCounts.of(np.bincount(cells, minlength=size))
 
 
 class PairCounter:
@@ -149,19 +165,18 @@ class PairCounter:
         parts = [part for parts in self._classes for part in parts]
         events, others = (_masses(parts) for parts in self._classes)
         split = sum(len(part.first) for part in self._classes[0])
-        columns = [np.concatenate([getattr(part, name) for part in parts]) for name in ("first", "second")]
+        columns = {name: np.concatenate([getattr(part, name) for part in parts]) for name in SIDES}
         self._classes = ([], [])
         del parts
         memory.release()
 
-        def count(side: int, model: Model) -> tuple[Tally, Integers]:
-            scores, places = _cells(columns[side], model.higher_is_event)
-            columns[side] = np.empty(0)
+        def count(side: str, model: Model) -> tuple[Tally, Integers]:
+            scores, places = _cells(columns.pop(side), model.higher_is_event)
             sides = _gather(events, places[:split], len(scores)), _gather(others, places[split:], len(scores))
             return Tally(scores, *sides, model.higher_is_event), places
 
         with ThreadPoolExecutor(2) as pool:  # numpy sorts without the interpreter's lock
-            tallies, cells = zip(*pool.map(count, (0, 1), self._models.values()), strict=True)
+            tallies, cells = zip(*pool.map(count, SIDES, self._models.values()), strict=True)
         return Paired(
             (tallies[0], tallies[1]),
             PairedClass((cells[0][:split], cells[1][:split]), events or RowCounts.ones(split)),
@@ -187,13 +202,29 @@ class PairCounter:
 
 
 def _cells(scores: Floats, higher_is_event: bool) -> tuple[Floats, Integers]:
-    """The distinct scores from the top, and each row's place among them."""
-    order = np.argsort(scores)[:: -1 if higher_is_event else 1]
-    ordered = scores[order]
-    is_new = np.concatenate(([True], ordered[1:] != ordered[:-1]))[: len(scores)]
-    distinct = ordered if is_new.all() else ordered[is_new]
-    distinct += 0.0  # turns -0.0 into 0.0
+    """The distinct scores from the top, and each row's place among them. It sorts `scores` in place."""
+    sign = -1 if higher_is_event else 1
+    scores *= sign
+    order = np.argsort(scores)
+    scores.sort()
+    is_new = np.concatenate(([True], scores[1:] != scores[:-1]))[: len(scores)]
     cells = np.empty(len(scores), np.int32)
-    cells[order] = np.cumsum(is_new, dtype=np.int32)
-    cells -= 1
+    last = -1
+    for start in range(0, len(scores), PIECE):
+        places = last + is_new[start : start + PIECE].cumsum()
+        cells[order[start : start + PIECE]] = places
+        last = places[-1]
+    del order
+    distinct = scores if is_new.all() else scores[is_new]
+    distinct *= sign
+    distinct += 0.0  # turns -0.0 into 0.0
     return distinct, cells
+
+
+def _gather(mass: Mass | None, cells: Integers, size: int) -> Mass:
+    if mass:
+        return mass.gathered(cells, size)
+    counts = np.zeros(size, np.uint32)  # np.bincount would take four times the memory
+    for start in range(0, len(cells), PIECE):
+        np.add.at(counts, cells[start : start + PIECE], np.uint32(1))
+    return RowCounts.of(counts)

@@ -28,7 +28,7 @@ class FeatureCounter:
         self._with_outcomes: set[str | None] = set()
         self._by_outcome = by_outcome
         self._counters: _Counters = {}
-        self._groups: dict[str, AccumulatorGroup] = defaultdict(AccumulatorGroup)
+        self._groups: dict[str, AccumulatorGroup] = defaultdict(lambda: AccumulatorGroup(may_repeat=True))
 
     def add(self, rows: Rows) -> None:
         if not rows.features:

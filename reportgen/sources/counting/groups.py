@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import reduce
 from math import prod
 from typing import TypeAlias
 
@@ -158,6 +159,9 @@ class GroupCounter:
 
     def tallies(self, name: str, groups: Sequence[Group]) -> list[Slice]:
         """Any model on each group and then on the rest, over the rows that the champion scored."""
+        beside = self.counted.shadows.get(name, {})
+        if not groups and (known := [beside[period][1] for period in self.periods if period in beside]):
+            return [reduce(Slice.__add__, known)]
         model = self.config.models[name]
         counters = self._counters(name, groups)
 

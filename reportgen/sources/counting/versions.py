@@ -1,6 +1,7 @@
 """Count which version of the model scored each period, and each challenger beside the champion."""
 
 from collections import Counter, defaultdict
+from dataclasses import replace
 
 import numpy as np
 
@@ -8,7 +9,7 @@ from reportgen.config.schema import Config
 from reportgen.sources.counting.accumulators import AccumulatorGroup
 from reportgen.sources.counting.parts import Part, serves
 from reportgen.sources.counting.slicing import NON_EVENT, ModelRows, SliceCounter
-from reportgen.sources.counts import Correction, Slice
+from reportgen.sources.counts import Correction, ModelCounts, Slice
 from reportgen.sources.rows import Exclusion, Labels, Rows, groups
 
 
@@ -49,11 +50,15 @@ class ShadowCounter:
             for at in served if period else ():
                 self._periods[str(period)][at].add(sides[at].at(index))
 
-    def result(self, by: Correction | None) -> dict[str, tuple[Slice, Slice]]:
+    def result(self, by: Correction | None, champion: ModelCounts) -> dict[str, tuple[Slice, Slice]]:
+        """Where the challenger scored all of the `champion`'s rows in a period, their tally is not held twice."""
         for group in self._groups:
             group.settle()
         ours, theirs = (model.higher_is_event for model in self._models.values())
-        return {
-            period: (first.result(ours).corrected(by), second.result(theirs).corrected(by))
-            for period, (first, second) in sorted(self._periods.items())
-        }
+        found = {}
+        for period, (first, second) in sorted(self._periods.items()):
+            shared = first.result(ours)
+            if (own := champion.periods.get(period)) and own.whole.tally.equals(shared.tally):
+                shared = replace(shared, tally=own.whole.tally)
+            found[period] = shared.corrected(by), second.result(theirs).corrected(by)
+        return found
