@@ -38,6 +38,13 @@ RICH = {
 }
 BRIEF = {"report": "business", "economics": {"cost_per_action": 1, "value_per_event": 20, "budget": 500_000}}
 MONITORED = {"report": "monitoring", "baseline": {"from": "2026-01", "to": "2026-03"}}
+AMOUNT = {"outcome": {"column": "y", "kind": "amount"}}
+LGD = {"outcome": {"column": "y", "kind": "lgd"}}
+CLASSES = ["low", "middle", "high"]
+CLASS = {
+    "outcome": {"column": "y", "kind": "class", "classes": CLASSES},
+    "models": {"champion": {"columns": {name: f"p_{name}" for name in CLASSES}}},
+}
 DAILY = {
     "report": "monitoring",
     "period": {"column": "day", "frequency": "daily"},
@@ -65,6 +72,9 @@ CASES = {
     "daily-730": Case("292000-days.csv", PLAIN | DAILY),
     "baseline-1m": Case("1000000.csv"),
     "plain-1m": Case("1000000.csv", PLAIN, "baseline-1m", 0.7),
+    "amount-1m": Case("1000000-amount.csv", PLAIN | AMOUNT, "plain-1m", 1.5),
+    "lgd-1m": Case("1000000-lgd.csv", PLAIN | LGD, "plain-1m", 1.5),
+    "class-1m": Case("1000000-class.csv", PLAIN | CLASS, "plain-1m", 1.5),
     "brief-1m": Case("1000000-branches.csv", PLAIN | BRIEF),
     "split-1m": Case("1000000-branches.csv", PLAIN | BRIEF | {"split": "branch"}, "brief-1m", 15),
     "baseline-10m": Case("10000000.csv"),
