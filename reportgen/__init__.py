@@ -63,5 +63,8 @@ _HOMES = {
 def __getattr__(name: str) -> Any:
     """Load the pipeline on first use, so that `reportgen --help` does not wait for numpy."""
     if name in __all__:
-        return getattr(import_module(f"reportgen.{_HOMES.get(name, 'pipeline')}"), name)
+        from reportgen.memory import seldom_collecting
+
+        with seldom_collecting():
+            return getattr(import_module(f"reportgen.{_HOMES.get(name, 'pipeline')}"), name)
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

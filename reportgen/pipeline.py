@@ -81,8 +81,9 @@ class Built:
 
 def evaluate(config: ConfigSource, datasets: Frames = None, period: str | None = None) -> Results:
     """Compute the results and write nothing. `config` is a path or a dict; `datasets` maps names to DataFrames."""
-    report, _ = run_stages(read_config(config, datasets), datasets, period)
-    return Results(report)
+    with memory.seldom_collecting():
+        report, _ = run_stages(read_config(config, datasets), datasets, period)
+        return Results(report)
 
 
 def build_report(

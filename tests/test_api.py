@@ -1,5 +1,6 @@
 """reportgen.build and reportgen.evaluate."""
 
+import gc
 import json
 import os
 import re
@@ -113,3 +114,16 @@ def test_the_examples_in_the_branding_manual_build():
     page = reportgen.build(config, {"holdout": simulated(1)}, "out", "html").files["report.html"].read_text("utf-8")
     for text in ("Example Bank", "Model Risk Committee", "letter-spacing: .01em", "campaign budget", "To reach"):
         assert text in page
+
+
+@pytest.mark.parametrize("thresholds", [(700, 10, 10), (0, 10, 10), (500_000, 5, 5)])
+def test_the_caller_s_garbage_collection_is_left_as_it_was(thresholds):
+    before = gc.get_threshold()
+    gc.set_threshold(*thresholds)
+    try:
+        reportgen.build(CONFIG, {"holdout": fawcett()}, out="out", formats="json")
+        with pytest.raises(reportgen.DataError):
+            reportgen.evaluate(CONFIG, {"holdout": fawcett().drop(columns="y")})
+        assert gc.get_threshold()[0] == thresholds[0]
+    finally:
+        gc.set_threshold(*before)

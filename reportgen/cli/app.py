@@ -16,6 +16,7 @@ from reportgen.cli.selecting import select
 from reportgen.cli.streams import guard_streams
 from reportgen.cli.terminal import errors_as_exit_status
 from reportgen.errors import VerificationError
+from reportgen.memory import SELDOM
 from reportgen.version import __version__
 from reportgen.writers.registry import PDF
 
@@ -142,7 +143,7 @@ def main() -> None:
     # Our sums are short of memory bandwidth, not of threads, and idle BLAS threads would spin on the renderer's core.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     guard_streams()
-    gc.set_threshold(200_000, 20, 20)  # page layout makes millions of objects that all stay alive
+    gc.set_threshold(*SELDOM)
     try:
         app(prog_name="reportgen")
     finally:

@@ -10,7 +10,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
-from reportgen import pipeline, worker
+from reportgen import memory, pipeline, worker
 from reportgen.bundle.folder import check_target
 from reportgen.bundle.levels import ListedLevel
 from reportgen.bundle.manifest import MANIFEST
@@ -60,7 +60,9 @@ def build(
 
     With `split`, a level's error is raised once the other levels and the overview are written.
     """
-    built = build_what_can_be(config, datasets, out, formats, progress, period)
+    TEMPLATE_CACHE.keep_between_runs()
+    with memory.seldom_collecting():
+        built = build_what_can_be(config, datasets, out, formats, progress, period)
     if isinstance(built, BuiltSplit) and built.error:
         raise built.error
     return built

@@ -5,6 +5,7 @@ from contextlib import closing
 
 import numpy as np
 import pytest
+from sklearn.metrics import roc_auc_score
 
 import reportgen
 from reportgen import pipeline
@@ -71,3 +72,17 @@ def test_a_file_that_changes_between_the_readings_is_not_diagnosed(tmp_path):
     FAULTY.assign(income=101 - FAULTY.income).to_csv(path, index=False)
     found = pipeline.run_stages(study)[0].results["diagnosis"]
     assert (found["finding"], found["why"]) == ("unclear", "source_changed")
+
+
+def test_a_monitored_challenger_is_measured_on_the_searched_periods_rows_that_both_scored():
+    frame = book(24_000)
+    frame = with_odds(frame, frame.month >= "2026-07", 3)
+    frame["q"] = (frame.p * 3 / (1 + 2 * frame.p)).mask(frame.index % 29 == 0)
+    frame["p"] = frame.p.mask(frame.index % 97 == 0)
+    monitored = {"report": "monitoring", "period": "month", "baseline": {"from": "2026-01", "to": "2026-03"}}
+    results = evaluated(frame, models={"m": "p", "c": "q"}, **monitored)
+    periods = results._report.verdict.diagnosis.cohort.periods
+    assert len(periods) > 1 and not places(results)
+    [switch] = [each for each in results["diagnosis"]["remedies"] if each["kind"] == "challenger"]
+    both = frame[frame.month.isin(periods)].dropna(subset=["p", "q"])
+    assert switch["gini"]["value"] == pytest.approx(2 * roc_auc_score(both.y, both.q) - 1, abs=1e-12)

@@ -10,8 +10,8 @@ from sklearn import metrics
 from sklearn.isotonic import IsotonicRegression
 
 import reportgen
-from reportgen.metrics.distribution import ValueCounts, rounded, tally_of
-from reportgen.metrics.tally import LARGE
+from reportgen.metrics.distribution import ValueCounts, rounded, tally_of, tally_sum
+from reportgen.metrics.tally import LARGE, Tally
 from reportgen.sources.counting import accumulators
 
 ROWS = 3 * LARGE
@@ -119,3 +119,33 @@ def test_counts_in_short_integers_never_overflow(repeats):
     assert tally.events.pooled(np.array([0])).rows.tolist() == [2 * repeats + 1]
     assert (ValueCounts.of(tied.copy()) + ValueCounts.of(tied.copy())).mass.squares.tolist() == [2 * repeats] * 2
     assert tally.flagged[-1] == tally.total.weight == 4 * repeats + 1
+
+
+@pytest.mark.parametrize("higher_is_event", [True, False])
+@pytest.mark.parametrize("sizes", [(0, 0), (0, 40), (40, 0), (30, 3000), (3000, 3000)])
+def test_the_sum_of_two_tallies_is_that_of_their_rows(sizes, higher_is_event):
+    rng = np.random.default_rng(3)
+    scores = [rng.integers(low, low + 9, size) / 2 for low, size in zip((-6, -2), sizes, strict=True)]
+    events = [rng.random(size) < 0.5 for size in sizes]
+    parts = (
+        tally_of(ValueCounts.of(own[is_event]), ValueCounts.of(own[~is_event]), higher_is_event)
+        for own, is_event in zip(scores, events, strict=True)
+    )
+    whole = Tally.from_rows(np.concatenate(scores), np.concatenate(events), higher_is_event=higher_is_event)
+    found = tally_sum(*parts)
+    assert found.equals(whole)
+    assert found.scores.tobytes() == whole.scores.tobytes()  # no -0.0
+
+
+@pytest.mark.parametrize("distinct", [20, 10**9])
+def test_a_feature_is_pooled_early_only_while_that_saves_memory(distinct, monkeypatch):
+    monkeypatch.setattr(accumulators, "FEW_PENDING", 100)
+    values = np.random.default_rng(4).integers(0, distinct, 1000).astype(float)
+    group = accumulators.AccumulatorGroup(may_repeat=True)
+    accumulator = accumulators.Accumulator(group)
+    for batch in np.split(values, 20):
+        accumulator.add(batch, None)
+    assert group.pending == (100 if distinct == 20 else 850)
+    group.settle()
+    found = accumulator.value_counts()
+    np.testing.assert_array_equal((found.values, found.mass.rows), np.unique(values, return_counts=True))
