@@ -68,7 +68,7 @@ class AmountLift(AmountSection[DepthOptions]):
     kinds = ("amount",)
     Options = DepthOptions
     prominence = 1
-    checks = ("ranking",)
+    checks = ("ranking", "leakage")
 
     @cached_property
     def gain(self) -> Estimate:

@@ -99,7 +99,7 @@ class ConfusionSection(ClassSection[ConfusionOptions]):
     name = "confusion"
     Options = ConfusionOptions
     prominence = 3
-    checks = ("ranking",)
+    checks = ("ranking", "leakage")
 
     @cached_property
     def costs(self) -> Floats:

@@ -45,7 +45,7 @@ class LgdBackTest(LgdSection):
 
 class GeneralisedAuc(LgdSection):
     name = "gauc"
-    checks = ("ranking",)
+    checks = ("ranking", "leakage")
     prominence = 2
 
     @property

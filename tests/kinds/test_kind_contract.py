@@ -72,7 +72,7 @@ KINDS = {
 }
 """For each kind, its settings and its hard cases, which have the columns level and w, and one called usual."""
 CASES = [(kind, case) for kind, (_, cases) in KINDS.items() for case in cases]
-OF_A_BINARY_MODEL = r"(?<!Brier )\bscor(?:e|es|ed)\b|\bevents?\b|(?<!customary )\bdefault|leakage|\bKS\b|\bPDs?\b"
+OF_A_BINARY_MODEL = r"(?<!Brier )\bscor(?:e|es|ed)\b|\bevents?\b|(?<!customary )\bdefault|\bKS\b|\bPDs?\b"
 OF_EVENTS = rf"{OF_A_BINARY_MODEL}|probabilit|\bAUC\b|outcome rate|value rate|Brier"
 OF_TWO_CLASSES = rf"{OF_A_BINARY_MODEL}|\bGini\b|prediction rate|\branking\b|\bto rank\b"
 EMAIL = {"from": "a@example.com", "to": "b@example.com"}
