@@ -302,8 +302,7 @@ class Study:
     def recent_change(self) -> Change | None:
         """For a brief, what sets its recent periods apart, so that it is judged on them alone."""
         is_sought = self.config.report == "business" and self.config.period and not self.config.treatment
-        is_possible = self.task.is_diagnosed and not self.task.is_level_only
-        return find_change(self.timeline) if is_sought and is_possible else None
+        return find_change(self.timeline) if is_sought and self.task.has_recent_change else None
 
     @cached_property
     def now(self) -> Assessment:

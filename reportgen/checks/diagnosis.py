@@ -1,6 +1,7 @@
 """What a diagnosis found: where a breach is concentrated, since when, and what would help."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Literal, TypeAlias
 
 from reportgen.analysis.cohort import Cohort
@@ -8,12 +9,13 @@ from reportgen.analysis.performance import Performance
 from reportgen.checks.check import Check, Status
 from reportgen.metrics.estimate import Estimate
 from reportgen.sources.counting.binning import Condition
+from reportgen.tasks.target import Fault, Target
 
-Fault: TypeAlias = Literal["calibration", "ranking"]
 Why: TypeAlias = Literal[
     "even",
     "uneven",
     "narrower",
+    "mix",
     "not_performance",
     "no_columns",
     "too_few",
@@ -25,11 +27,6 @@ MULTIPLES = {"half": 0.5, "twice": 2.0, "three_times": 3.0}
 FEWEST_DRAWN = 3  # periods, for a chart over time
 MOST_DRAWN = 24
 NEARLY = 0.06  # a ratio within this share of a round multiple is called by its name
-
-
-def figure_of(performance: Performance, fault: Fault) -> Estimate:
-    """The figure that shows a fault."""
-    return performance.oe_ratio if fault == "calibration" else performance.gini
 
 
 def name_multiple(ratio: float) -> str:
@@ -71,23 +68,40 @@ class Cause:
     where: tuple[Condition, ...]
     share: float
     explains: float
-    """Its share of the excess or shortfall of events, or of the loss of Gini."""
+    """Its share of the excess or shortfall of events, of the loss of Gini or of slope, or of the extra errors."""
     own: Performance
     onset: Onset | None = None
     growth: Growth | None = None
     by_period: dict[str, Performance] = field(default_factory=dict)
+    target: Target = field(default_factory=Target)
+    errors_before: float | None = None
+    """For several classes, its error rate in the baseline."""
+
+    @cached_property
+    def viewed(self) -> Performance:
+        return self.target.view(self.own)
+
+    @cached_property
+    def figure(self) -> Estimate:
+        return self.target.figure(self.own, self.fault)
 
     @property
-    def figure(self) -> Estimate:
-        return figure_of(self.own, self.fault)
+    def rise(self) -> float | None:
+        """Its error rate over that in the baseline."""
+        return (1 - (self.own.event_rate.value or 0.0)) / self.errors_before if self.errors_before else None
+
+    @property
+    def has_more_errors(self) -> bool:
+        """Whether its error rate is clearly above that in the baseline."""
+        return self.errors_before is not None and self.own.event_rate.below(1 - self.errors_before)
 
     @property
     def multiple(self) -> str:
-        return name_multiple(self.own.oe_ratio.value or 0.0)
+        return name_multiple(self.rise or self.figure.value or 0.0)
 
     @property
     def is_excess(self) -> bool:
-        return (self.own.oe_ratio.value or 0.0) > 1
+        return (self.figure.value or 0.0) > 1
 
     @property
     def is_dated(self) -> bool:
@@ -98,7 +112,7 @@ class Cause:
 class Remedy:
     """One option, with its effect on rows that it was not fitted to."""
 
-    kind: Literal["adjust", "recalibrate", "challenger", "rank_only", "wait"]
+    kind: Literal["adjust", "recalibrate", "challenger", "by_hand", "rank_only", "wait"]
     mends: bool
     """Whether the fault is gone afterwards."""
     gini: Estimate | None = None
@@ -128,6 +142,8 @@ class AmountRemedy(Remedy):
 
     factors: tuple[float, ...] = ()
     """What the predictions are multiplied by: those of each cause, or all of them."""
+    intercept: float | None = None
+    """What is then added, where one factor would leave the slope or the back-test off."""
     deviance_saved: float | None = None
     """As a share of the champion's."""
 
@@ -146,6 +162,7 @@ class Diagnosis:
     check: Check | None = None
     """The leading breach of performance."""
     fault: Fault = "calibration"
+    target: Target = field(default_factory=Target)
     cohort: Cohort | None = None
     """The rows that were searched."""
     columns: tuple[str, ...] = ()
@@ -154,6 +171,7 @@ class Diagnosis:
     rest: Performance | None = None
     rest_status: Status | None = None
     rest_by_period: dict[str, Performance] = field(default_factory=dict)
+    rest_errors_before: float | None = None
     accounts_for: tuple[str, ...] = ()
     """The checks in breach that pass without the causes' rows."""
     features: tuple[str, ...] = ()
@@ -166,6 +184,8 @@ class Diagnosis:
     """All the rows, in each period with outcomes."""
     expected_gini: float | None = None
     """What the baseline's event rates would give on today's scores."""
+    mix_column: str | None = None
+    """The column whose changed mix explains the rise in errors."""
     remedies: tuple[Remedy, ...] = ()
     """Those that mend the fault come first."""
 
@@ -193,20 +213,20 @@ class Diagnosis:
 
     @property
     def needs_refit(self) -> bool:
-        """Whether ranking is lost, and no challenger restores it."""
-        is_lost = "ranking" in (self.fault, *(cause.fault for cause in self.causes))
-        return is_lost and not any(each.mends for each in self.remedies)
+        """Whether ranking is lost, or a group's slope, and no challenger restores it."""
+        is_lost = bool({"ranking", "slope"} & {self.fault, *(cause.fault for cause in self.causes)})
+        return is_lost and not any(each.mends and each.kind != "by_hand" for each in self.remedies)
 
     @property
     def figure(self) -> Estimate | None:
-        """The O/E or Gini of the first cause, or else of all the rows searched."""
+        """The O/E, Gini or slope of the first cause, or else of all the rows searched."""
         if self.causes:
             return self.causes[0].figure
-        return figure_of(self.cohort.whole, self.fault) if self.cohort else None
+        return self.target.figure(self.cohort.whole, self.fault) if self.cohort else None
 
     @property
     def rest_figure(self) -> Estimate | None:
-        return figure_of(self.rest, self.fault) if self.rest else None
+        return self.target.figure(self.rest, self.fault) if self.rest else None
 
     @property
     def multiple(self) -> str:
@@ -218,10 +238,10 @@ class Diagnosis:
         return list(self.by_period)[-MOST_DRAWN:]
 
     def series(self, by_period: dict[str, Performance]) -> list[Estimate | None]:
-        return [figure_of(by_period[name], self.fault) if name in by_period else None for name in self.periods]
+        return [self.target.figure(by_period[name], self.fault) if name in by_period else None for name in self.periods]
 
     @property
-    def exhibit(self) -> Literal["over_time", "rates", "gains", "narrower", "bands"]:
+    def exhibit(self) -> Literal["over_time", "rates", "gains", "narrower", "errors", "levels", "bands"]:
         """The chart that shows the finding best."""
         if self.why == "narrower":
             return "narrower"
@@ -230,6 +250,8 @@ class Diagnosis:
         has_step = is_dated or (onset is not None and onset.before is not None and onset.period in self.periods)
         if has_step and len(self.causes) <= 1 and len(self.periods) >= FEWEST_DRAWN:
             return "over_time"
-        if not (self.causes and self.rest):
+        if self.target.needs_baseline:
+            return "errors" if self.causes else "levels"
+        if not (self.causes and self.rest) or self.fault == "slope":
             return "bands"
         return "rates" if self.fault == "calibration" else "bands" if self.rest.lacking else "gains"

@@ -1,43 +1,56 @@
-"""What would help where the level of an amount is off: a factor on the predictions, or a challenger."""
+"""What would help a model of an amount: a factor on the predictions, a straight line, or a challenger."""
 
-from collections.abc import Iterator, Sequence
+import math
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 from reportgen.analysis.performance import Performance
 from reportgen.checks.check import Status
 from reportgen.checks.diagnosis import AmountRemedy, Remedy
 from reportgen.diagnosis.course import pooled
 from reportgen.diagnosis.remedies import Options
-from reportgen.metrics.recalibration import cross_scaled
+from reportgen.metrics.joint import JointCounts
+from reportgen.metrics.recalibration import cross_lined, cross_scaled
 from reportgen.sources.counts import Slice
 from reportgen.tasks.amount import AmountPerformance
+from reportgen.tasks.lgd import LgdPerformance
 
 
 @dataclass(frozen=True, eq=False)
 class AmountOptions(Options):
-    @cached_property
-    def _own(self) -> list[AmountPerformance]:
-        parts = [*(cause.own for cause in self.diagnosis.causes), self.diagnosis.rest or self.whole]
-        return [part for part in parts if isinstance(part, AmountPerformance)]
-
-    def _scaled(self, parts: Sequence[AmountPerformance]) -> list[Performance]:
-        """The parts after one factor for them all. Empty where no positive factor fits."""
-        found = zip(parts, cross_scaled([part.sums for part in parts]), strict=False)
-        return [replace(part, counts=Slice(part.counts.tally, sums=sums)) for part, sums in found]
-
-    def _recalibrations(self) -> Iterator[Remedy]:
-        *causes, rest = self._own
-        adjusted = [each for part in causes for each in self._scaled([part])]
-        if causes and len(adjusted) == len(causes):
-            factors = tuple(part.oe_ratio.value or 0.0 for part in causes)
+    def _own_options(self) -> Iterator[Remedy]:
+        *own, rest = self._own
+        faults = {self.diagnosis.fault, *(cause.fault for cause in self.diagnosis.causes)}
+        if self.study.config.use != "probability" or faults == {"ranking"}:
+            return
+        adjusted = (
+            [each for part in own for each in _refitted([part], cross_scaled)] if faults == {"calibration"} else []
+        )
+        if own and len(adjusted) == len(own):
+            factors = tuple(part.oe_ratio.value or 0.0 for part in own)
             remedy = AmountRemedy("adjust", not self.diagnosis.remains, factors=factors)
             yield replace(self._outcome(remedy, [*adjusted, rest]), spoils_rest=False)
-        if scaled := self._scaled(self._own):
-            yield self._outcome(AmountRemedy("recalibrate", True, factors=(self.whole.oe_ratio.value or 0.0,)), scaled)
+        found = []
+        if scaled := _refitted(self._own, cross_scaled):
+            factor = self.whole.oe_ratio.value or 0.0
+            found.append(self._outcome(AmountRemedy("recalibrate", True, factors=(factor,)), scaled))
+        if not (found and found[0].mends) and (line := self._line()):
+            is_of_level = self.diagnosis.check and self.diagnosis.check.id not in ("calibration_slope", "lgd_backtest")
+            found.insert(len(found) if is_of_level and not line.mends else 0, line)
+        yield from found[:1]
+
+    def _line(self) -> AmountRemedy | None:
+        assert isinstance(self.whole, AmountPerformance)
+        floor = 0.0 if self.whole.is_never_negative else -math.inf
+        slope = self.whole.calibration_slope.value
+        if slope is None or not (parts := _refitted(self._own, lambda sums: cross_lined(sums, floor))):
+            return None
+        intercept = self.whole.amounts.mean_actual.value - slope * self.whole.amounts.mean_predicted.value
+        return self._outcome(AmountRemedy("recalibrate", True, factors=(slope,), intercept=intercept), parts)
 
     def _switch(self, model: str, parts: Sequence[Performance]) -> Remedy | None:
-        return self._outcome(AmountRemedy("challenger", True, model=model), parts) if parts[0].is_forecast else None
+        is_fit = parts[0].is_forecast or self.study.config.use != "probability"
+        return self._outcome(AmountRemedy("challenger", True, model=model), parts) if is_fit else None
 
     def _rank_only(self) -> Iterator[Remedy]:
         yield from ()
@@ -48,15 +61,39 @@ class AmountOptions(Options):
         after = pooled(rest, [part.counts for part in parts])
         saved = self._deviance_saved(after)
         limits = self.study.config.policy.calibration_level
-        is_within = all(part.oe_ratio.value and not limits.breached(part.oe_ratio.value) for part in (*own, after))
+        causes = self.diagnosis.causes
+        faults = {cause.fault for cause in causes} or {self.diagnosis.fault}
+        mends = remedy.mends and self._meets_bound(after)
+        if faults != {"ranking"}:
+            is_within = all(part.oe_ratio.value and not limits.breached(part.oe_ratio.value) for part in (*own, after))
+            mends = mends and is_within and (saved or 0.0) > 0 and not self._is_miscalibrated(after, parts)
+            mends = mends and not self._fails_backtest(after)
+        if "slope" in faults:
+            mends = mends and not any(self._is_miscalibrated(part, ()) for part in parts)
+        if "ranking" in faults:
+            mends = mends and self._ranks_like_rest(parts) and after.gini.above(self.whole.gini.value or 0.0)
         return replace(
             remedy,
-            mends=remedy.mends and is_within and (saved or 0.0) > 0 and not self._is_miscalibrated(after, parts),
+            mends=mends,
             gini=after.gini if remedy.model else None,
             deviance_saved=saved,
-            in_causes=tuple(part.oe_ratio for part in own),
+            in_causes=tuple(
+                self.diagnosis.target.figure(part, cause.fault) for part, cause in zip(own, causes, strict=True)
+            ),
             in_rest=rest.oe_ratio,
             spoils_rest=bool(own) and self.diagnosis.rest_status == Status.GREEN and self._has_level_off(rest),
+        )
+
+    def _fails_backtest(self, after: Performance) -> bool:
+        """Whether a segment of an LGD's estimate is still too low, at the policy's level over all the segments."""
+        config = self.study.config
+        segments = after.lgd_segments if isinstance(after, LgdPerformance) else []
+        return any(
+            config.policy.lgd_backtest.breached(math.inf if each.oe_ratio.value is None else each.oe_ratio.value)
+            and each.cautious_p is not None
+            and each.cautious_p * len(segments) < config.significance
+            for each in segments
+            if each.rows >= config.policy.min_events
         )
 
     def _deviance_saved(self, after: Performance) -> float | None:
@@ -67,3 +104,9 @@ class AmountOptions(Options):
             if before and now is not None:
                 return 1 - now / before
         return None
+
+
+def _refitted(parts: Sequence[Performance], fit: Callable[[list[JointCounts]], list[JointCounts]]) -> list[Performance]:
+    """The parts after one map for them all. Empty where none fits."""
+    found = zip(parts, fit([part.sums for part in parts if isinstance(part, AmountPerformance)]), strict=False)
+    return [replace(part, counts=Slice(part.counts.tally, sums=sums)) for part, sums in found]

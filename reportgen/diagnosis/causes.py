@@ -2,66 +2,30 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from reportgen.analysis.performance import Performance
 from reportgen.analysis.study import Study
 from reportgen.analysis.timeline import Timeline
 from reportgen.checks.check import Check, Status
-from reportgen.checks.diagnosis import Cause, Diagnosis, Fault, Growth
+from reportgen.checks.diagnosis import Cause, Diagnosis, Growth
 from reportgen.checks.segments import LEAST_EXTRA_FALL
 from reportgen.checks.verdict import overall
 from reportgen.diagnosis import rest as without
 from reportgen.diagnosis.course import find_onset, measure_growth
+from reportgen.diagnosis.earlier import in_baseline
 from reportgen.diagnosis.search import ADDS, Candidate
-from reportgen.metrics.estimate import Estimate
-from reportgen.metrics.groups import banded_gini, mended_gini
 from reportgen.metrics.ranking import gini_fall
 from reportgen.metrics.tally import NOBODY, Total
 from reportgen.sources.counting.groups import Group, GroupCounter
-from reportgen.sources.counting.slicing import NO_LEVEL
 from reportgen.sources.counts import Slice
-from reportgen.sources.rereading import Rereader
+from reportgen.tasks.target import Fault
 
 LEADING: dict[Fault, tuple[str, ...]] = {
-    "calibration": ("calibration_level", "segments", "calibration_slope", "grade_backtest"),
+    "calibration": ("calibration_level", "segments", "calibration_slope", "grade_backtest", "lgd_backtest"),
     "ranking": ("gini_fall", "ranking", "segments", "calibration_slope"),
+    "slope": ("calibration_slope",),
 }
-
-
-@dataclass(frozen=True)
-class Earlier:
-    """A group in the baseline."""
-
-    own: Total
-    others: Total
-    auc: Estimate | None
-    """None on too few events."""
-
-
-def in_baseline(study: Study, counter: GroupCounter, group: Group) -> Earlier | None:
-    """From the stored figures of a segment's level, or else from the baseline's rows, if those are at hand."""
-    config = study.config
-    least = config.policy.min_events
-    (binning, condition), *more = group.items()
-    if study.reference is None or any(each.is_period for each in group.values()):
-        return None
-    if not more and binning.role == "segment" and binning.column in study.reference.segments:
-        name = condition.level or NO_LEVEL
-        levels = study.reference.levels(binning.column, [name])
-        own = levels.pop(name, None)
-        others = sum((each.events + each.non_events for each in levels.values()), NOBODY)
-        is_measured = own and min(own.events.rows, own.non_events.rows) >= least
-        return Earlier(own.events + own.non_events if own else NOBODY, others, own.auc if own and is_measured else None)
-    if (cohort := study.baseline_cohort) is None:
-        return None
-    if not cohort.periods:
-        name = cohort.whole.dataset
-        scan = Rereader(config, study.frames, name, study.datasets[name], list(group), counting=counter.counting)
-        counter = replace(counter, counted=study.datasets[name], scan=scan)
-    inside, outside = replace(counter, periods=cohort.periods).tallies(config.champion, [group])
-    measured = replace(cohort.whole, counts=inside)
-    return Earlier(inside.tally.total, outside.tally.total, measured.auc if measured.smaller_class >= least else None)
 
 
 def is_new(study: Study, counter: GroupCounter, whole: Performance, candidate: Candidate) -> bool:
@@ -69,7 +33,7 @@ def is_new(study: Study, counter: GroupCounter, whole: Performance, candidate: C
     earlier = in_baseline(study, counter, candidate.group) if candidate.fault == "ranking" else None
     if earlier is None or earlier.auc is None or study.reference is None:
         return True
-    before = study.reference.metrics["auc"]
+    before = study.reference.auc
     kept = min(max(1 - (gini_fall(before, whole.auc).estimate.value or 0.0), 0.0), 1.0)
     now = replace(whole, counts=counter.tallies(whole.model, [candidate.group])[0]).auc
     fall = ((earlier.auc.value or 0.5) - 0.5) * kept + 0.5 - (now.value or 0.0)
@@ -95,23 +59,27 @@ def locate(
     cohorts = [without.cohort_of(line, start.cohort.periods) for line in lines]
     parts = [cohort.whole for cohort in cohorts if cohort]
     in_breach = [check.id for check in breaches]
+    target = start.target
     causes = []
     for index, candidate in enumerate(found):
         by_period = mature_periods(study, lines[index])
+        leading = ("class_level",) if target.label else LEADING[candidate.fault]
         cause = Cause(
-            check=next((name for name in LEADING[candidate.fault] if name in in_breach), start.check.id),
+            check=next((name for name in leading if name in in_breach), start.check.id),
             fault=candidate.fault,
             where=tuple(candidate.group.values()),
             share=parts[index].tally.total.weight / whole.tally.total.weight,
-            explains=_of_excess(parts, index)
-            if candidate.fault == "calibration"
-            else _of_loss(study, start, found, index),
+            explains=_of_loss(study, start, found, index)
+            if candidate.fault == "ranking"
+            else _of_gap([_gap(target.view(part), candidate.fault) for part in parts], index),
             own=parts[index],
             by_period=by_period,
+            target=target,
+            errors_before=candidate.own.errors_before(candidate.whole),
         )
         if not cause.is_dated:
             first = next(iter(study.timeline.with_outcomes), "")
-            onset = find_onset(by_period, cause.own, cause.fault, first)
+            onset = find_onset(by_period, cause.own, target, cause.fault, first)
             cause = replace(cause, onset=onset, growth=_growth(study, counter, groups, lines, index))
         causes.append(cause)
     checks = without.judge_rest(study, lines[-1])
@@ -129,15 +97,25 @@ def locate(
         rest=parts[-1],
         rest_status=overall(checks) if checks else Status.NOT_ASSESSED,
         rest_by_period=mature_periods(study, lines[-1]),
+        rest_errors_before=(found[-1].whole - found[-1].own).errors_before(found[-1].whole),
         accounts_for=tuple(name for name in in_breach if name in passing),
         features=tuple(features),
         remains=tuple(check.id for check in checks if check.status.is_breach),
     )
 
 
-def _of_excess(parts: Sequence[Performance], index: int) -> float:
-    """A part's excess over that of all the parts which are off in its direction, so that it is never above 1."""
-    gaps = [part.excess for part in parts]
+def _gap(part: Performance, fault: Fault) -> float:
+    """How far a part is off, in units that add: its excess, or that of its slope times its predictions' spread."""
+    if fault == "calibration":
+        return part.excess
+    tally = part.counts.tally
+    mean = tally.everyone.weight @ tally.scores / tally.total.weight
+    slope = part.calibration_slope.value
+    return 0.0 if slope is None else float((slope - 1) * (tally.everyone.weight @ (tally.scores - mean) ** 2))
+
+
+def _of_gap(gaps: Sequence[float], index: int) -> float:
+    """A part's gap over that of all the parts which are off in its direction, so that it is never above 1."""
     alike = sum(gap for gap in gaps if gap * gaps[index] > 0)
     return gaps[index] / alike if alike else 0.0
 
@@ -151,17 +129,16 @@ def _of_loss(study: Study, start: Diagnosis, found: Sequence[Candidate], index: 
     whole = start.cohort.whole
     everyone = found[0].whole
     gains = [
-        max(mended_gini(each.own, each.whole) - each.whole.gini[0], 0.0)
-        * each.whole.weight.sum()
-        / everyone.weight.sum()
+        max(each.own.regained(each.whole), 0.0) * each.whole.weight.sum() / everyone.weight.sum()
         if each.fault == "ranking"
         else 0.0
         for each in found
     ]
-    if study.reference and start.expected_gini is not None:
-        loss = min(start.expected_gini, study.reference.metrics["gini"].value or 0.0) - (whole.gini.value or 0.0)
+    before = study.reference.metrics["gini"].value if study.reference else None
+    if start.expected_gini is not None:
+        loss = min(start.expected_gini, before or 0.0) - (whole.gini.value or 0.0)
     else:
-        loss = banded_gini(everyone.expected, everyone.weight)[0] - everyone.gini[0] if whole.is_probability else 0.0
+        loss = everyone.lost((whole.gini.value or 0.0) / before if before else None)
     return float(gains[index] / max(loss, sum(gains), 1e-12))
 
 

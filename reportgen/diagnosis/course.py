@@ -1,46 +1,52 @@
 """A fault over time: when it began, and whether its group has grown."""
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from reportgen.analysis.performance import Performance
-from reportgen.checks.diagnosis import Fault, Growth, Onset, figure_of
+from reportgen.checks.diagnosis import Growth, Onset
 from reportgen.diagnosis.search import MATERIAL, critical_z
-from reportgen.metrics.amount_groups import AmountSums
-from reportgen.metrics.estimate import Z95, rate
+from reportgen.metrics.estimate import Z95, Estimate, rate
+from reportgen.metrics.groups import BandSums
 from reportgen.metrics.ranking import null_variance
 from reportgen.metrics.tally import Tally, Total
 from reportgen.sources.counts import Slice
-from reportgen.tasks.amount import AmountPerformance
+from reportgen.tasks.target import METRIC_OF, Fault, Target
 
 CELLS = 200  # the most scores that a period brings
 MOST_STARTS = 36  # periods that are tried, counting back
 
 
-def find_onset(by_period: Mapping[str, Performance], whole: Performance, fault: Fault, first: str) -> Onset | None:
+def find_onset(
+    by_period: Mapping[str, Performance], whole: Performance, target: Target, fault: Fault, first: str
+) -> Onset | None:
     """The clearest step for the worse in a group's periods; None where they are too thin to date the fault.
 
     `whole` gives the direction of the fault and the design effect. The data begin with the period `first`.
     """
     periods = list(by_period)
-    slices = [Slice(each.counts.tally.coarsened(CELLS), sums=each.counts.sums) for each in by_period.values()]
-    sign = 1 if fault == "calibration" and (whole.oe_ratio.value or 0.0) > 1 else -1
+    whole = target.view(whole)
+    viewed = [target.view(each) for each in by_period.values()]
+    slices = [Slice(each.counts.tally.coarsened(CELLS), sums=each.counts.sums) for each in viewed]
+    sign = 1 if fault != "ranking" and (_figure(whole, fault).value or 0.0) > 1 else -1
 
     def split(start: int) -> tuple[Performance, Performance]:
         return pooled(whole, slices[:start]), pooled(whole, slices[start:])
 
     starts = range(1, len(periods))[-MOST_STARTS:]
-    if isinstance(whole, AmountPerformance):
-        rises = _amount_steps(by_period.values(), starts, whole.design_effect.calibration)
+    if whole.counts.sums is None:
+        rises = [_tally_step(*split(start), fault) for start in starts]
+    elif fault == "calibration":
+        rises = _level_steps(list(filter(None, map(target.sums_of, viewed))), starts, whole.design_effect.calibration)
     else:
-        rises = [_step(*split(start), fault) for start in starts]
+        rises = [_mean_step(viewed[:start], viewed[start:], whole, fault) for start in starts]
     steps = {start: sign * rise for start, rise in zip(starts, rises, strict=True)}
     if steps and steps[start := max(steps, key=steps.__getitem__)] > critical_z(len(steps), 0.02):
         sides = split(start)
-        before, after = (figure_of(side, fault) for side in sides)
+        before, after = (_figure(side, fault) for side in sides)
         was_off = fault == "calibration" and _is_off(sides[0], sign)
         return Onset("widened" if was_off else "opened", periods[start], before, after)
     if periods and periods[0] != first:
@@ -57,17 +63,30 @@ def pooled(like: Performance, parts: Sequence[Slice]) -> Performance:
     return replace(like, counts=Slice(tally, sums=sums[0].pool(sums) if sums else None))
 
 
-def _amount_steps(periods: Iterable[Performance], starts: range, design_effect: float) -> list[float]:
+def _figure(viewed: Performance, fault: Fault) -> Estimate:
+    return viewed.metrics((METRIC_OF[fault],))[METRIC_OF[fault]]
+
+
+def _level_steps(periods: Sequence[BandSums], starts: range, design_effect: float) -> list[float]:
     """The z of the periods from each start on, against the earlier ones."""
     if not starts:
         return []
-    nothing = np.zeros((1, 1, 1, AmountSums.quantities))
-    own = [
-        AmountSums.of(each.amounts).values if isinstance(each, AmountPerformance) and each.rows else nothing
-        for each in periods
-    ]
-    since = AmountSums(np.cumsum(np.concatenate(own)[::-1], axis=0)[::-1])
+    since = replace(periods[0], values=np.cumsum(np.concatenate([each.values for each in periods])[::-1], axis=0)[::-1])
     return list(since.level_contrast(since[0]).z[starts.start :] / math.sqrt(design_effect))
+
+
+def _mean_step(before: Sequence[Performance], after: Sequence[Performance], whole: Performance, fault: Fault) -> float:
+    """The rise in the mean of the periods' figures, over the whole's standard error at the size of each side."""
+    means = []
+    variance = 0.0
+    for side in (before, after):
+        known = [(value, each.rows) for each in side if (value := _figure(each, fault).value) is not None]
+        rows = sum(size for _, size in known)
+        if not rows:
+            return 0.0
+        means.append(sum(value * size for value, size in known) / rows)
+        variance += (_figure(whole, fault).se or 0.0) ** 2 * whole.rows / rows
+    return (means[1] - means[0]) / math.sqrt(variance) if variance else 0.0
 
 
 def _is_off(performance: Performance, sign: int) -> bool:
@@ -77,9 +96,9 @@ def _is_off(performance: Performance, sign: int) -> bool:
     return ratio.below(1) and (ratio.value or 0.0) < 1 / MATERIAL
 
 
-def _step(before: Performance, after: Performance, fault: Fault) -> float:
+def _tally_step(before: Performance, after: Performance, fault: Fault) -> float:
     """The rise in standard errors, on a scale whose variance does not shrink when a thin side is lucky."""
-    earlier, later = (figure_of(side, fault).value for side in (before, after))
+    earlier, later = (_figure(side, fault).value for side in (before, after))
     if earlier is None or later is None:
         return 0.0
     if fault == "ranking":

@@ -10,13 +10,15 @@ from reportgen.analysis.performance import PROBABILITY_METRICS, Performance
 from reportgen.analysis.study import Study
 from reportgen.analysis.timeline import WINDOWS
 from reportgen.checks.check import Check
-from reportgen.checks.diagnosis import Diagnosis, Fault
+from reportgen.checks.diagnosis import Diagnosis
 from reportgen.checks.judging import STANDS_OUT
 from reportgen.checks.segments import Segmentation
 from reportgen.checks.verdict import Verdict
 from reportgen.diagnosis.amount_remedies import AmountOptions
 from reportgen.diagnosis.causes import is_new, locate, mature_periods
+from reportgen.diagnosis.class_remedies import ClassOptions
 from reportgen.diagnosis.course import find_onset
+from reportgen.diagnosis.earlier import EarlierSums
 from reportgen.diagnosis.remedies import Options, waiting
 from reportgen.diagnosis.rest import expected_gini, is_of_performance, shifted_features
 from reportgen.diagnosis.search import Candidate, Search, critical_z, find_causes
@@ -26,20 +28,21 @@ from reportgen.metrics.probability import EPSILON, event_variance, expected_weig
 from reportgen.sources.counting.binning import Binning
 from reportgen.sources.counting.groups import GroupCounter
 from reportgen.sources.counting.slicing import NO_LEVEL
-from reportgen.sources.counting.sums import CellCounting
 from reportgen.sources.rereading import Rereader, SourceChanged
-from reportgen.tasks.amount import AmountPerformance
+from reportgen.tasks.target import Breach, Fault, Target
 
 OF_THE_WHOLE = ("ranking", "gini_fall", "calibration_level", "calibration_slope")
+OF_THE_LEVEL = ("calibration_level", "class_level", "lgd_backtest")
+OPTIONS: dict[str, type[Options]] = {"amount": AmountOptions, "lgd": AmountOptions, "class": ClassOptions}
 POWER = 1.28  # standard errors beyond the limit, at which a group is found nine times in ten
 SHARED = 2 / 3
-NARROWER = 0.75  # the share of a fall in Gini that the scores' spread must explain
+NARROWER = 0.75  # the share of a fall in Gini that the scores' spread, or a column's mix, must explain
 
 
 def diagnose(study: Study, verdict: Verdict) -> Diagnosis:
     """The diagnosis. The data are read again only where a check of performance is in breach."""
     breaches = [check for check in verdict.worst_first if check.status.is_breach]
-    if (study.config.report == "rating" or not study.task.is_diagnosed) and breaches:
+    if study.config.report == "rating" and breaches:
         return Diagnosis("unclear", "not_searched")
     if study.config.scale.pds and any(check.id == "grade_backtest" for check in breaches):
         breaches = [check for check in breaches if check.id != "grade_backtest"]  # the search knows no assigned PDs
@@ -48,43 +51,67 @@ def diagnose(study: Study, verdict: Verdict) -> Diagnosis:
     failing = list(filter(is_of_performance, breaches))
     if not failing:
         return Diagnosis("unclear", "not_performance") if breaches else Diagnosis()
-    if study.task.is_level_only:
-        is_inverted = any(check.code == "inverted" for check in failing)
-        failing = [check for check in failing if _is_of_level(check)]
-        if is_inverted or not failing:
-            return Diagnosis("unclear", "not_searched")
-    leading = min(failing, key=lambda check: (check.id not in OF_THE_WHOLE, check.is_detail))
-    cohort = _searched_rows(study, leading)
+    failing.sort(key=lambda check: (check.id not in OF_THE_WHOLE, check.is_detail))
+    for leading in failing:
+        cohort = _searched_rows(study, leading)
+        targets = _targets(study, cohort.whole, failing)
+        if target := next((each for each in targets if each.concerns(_as_breach(leading))), None):
+            break
+    else:
+        return Diagnosis("unclear", "not_searched")
     expected = expected_gini(study.reference, cohort.whole.counts.tally)
-    start = Diagnosis("unclear", check=leading, fault=_fault_of(leading), cohort=cohort, expected_gini=expected)
-    start = replace(start, by_period=mature_periods(study, study.timeline))
+    start = Diagnosis("unclear", check=leading, fault=_fault_of(leading), target=target, cohort=cohort)
+    start = replace(start, by_period=mature_periods(study, study.timeline), expected_gini=expected)
     try:
-        return _search(study, start, breaches)
+        return _search(study, start, targets, breaches)
     except SourceChanged:
         return replace(start, why="source_changed")
 
 
-def _search(study: Study, start: Diagnosis, breaches: Sequence[Check]) -> Diagnosis:
-    assert start.cohort
+def _as_breach(check: Check) -> Breach:
+    return Breach(check.id, check.code, check.slice, check.metric, _fault_of(check))
+
+
+def _targets(study: Study, whole: Performance, failing: Sequence[Check]) -> list[Target]:
+    """Those of the kind that some breach concerns. Lacking its baseline, a target can only name a failing level."""
+    breaches = list(map(_as_breach, failing))
+    may_compare = study.reference is not None or _has_failing_level(failing)
+    return [
+        target
+        for target in study.task.targets(whole, breaches, study.config.use == "probability")
+        if any(map(target.concerns, breaches)) and (may_compare or not target.needs_baseline)
+    ]
+
+
+def _search(study: Study, start: Diagnosis, targets: Sequence[Target], breaches: Sequence[Check]) -> Diagnosis:
+    """The first target under which a group stands out gives the causes."""
+    assert start.check and start.cohort
+    check = start.check
     config = study.config
     whole = start.cohort.whole
     counted = study.datasets[config.assessed]
     binnings = list(_binnings(study, start.cohort))
     counting = study.task.counting(config)
-    assert counting is None or isinstance(counting, CellCounting)
     scan = Rereader(config, study.frames, config.assessed, counted, binnings, shifted_features(breaches), counting)
-    counter = GroupCounter(config, counted, scan, start.cohort.periods, counting)
+    counter = GroupCounter(config, counted, scan, start.cohort.periods, counting, start.target)
     found: list[Candidate] = []
     search = None
-    if binnings:
-        search = Search.begin(counter, binnings, whole, _faults(study, breaches))
-        found = find_causes(search, counter, partial(is_new, study, counter, whole))
-        found = found or list(_failing_level(search, binnings, breaches))
-        start = replace(start, columns=tuple(dict.fromkeys(each.column for each in binnings)), candidates=search.size)
-    if found and all(map(_is_widely_shared, found)):
-        found = []
-        start = replace(start, why="uneven")
+    for target in targets if binnings else ():
+        own, found = _search_for(target, study, whole, replace(counter, target=target), binnings, breaches)
+        is_uneven = bool(found) and all(map(_is_widely_shared, found))
+        found = [] if is_uneven else found
+        if found or target is start.target:
+            search = own
+            columns = tuple(dict.fromkeys(each.column for each in own.binnings))
+            start = replace(
+                start, target=target, columns=columns, candidates=own.size, why="uneven" if is_uneven else None
+            )
+        if found:
+            break
     diagnosis = locate(study, start, breaches, counter, found) if found else _not_located(study, start, search)
+    if found and check.id in diagnosis.remains and all(each.fault in start.target.incidental for each in found):
+        found = []
+        diagnosis = _not_located(study, replace(start, why="uneven"), search)
     groups = [each.group for each in found]
     is_whole = not groups and not counter.periods
     challengers = {
@@ -92,31 +119,28 @@ def _search(study: Study, start: Diagnosis, breaches: Sequence[Check]) -> Diagno
         for model in config.models
         if model != config.champion
     }
-    options = (AmountOptions if counting else Options)(study, diagnosis, whole)
+    options = OPTIONS.get(study.task.name, Options)(study, diagnosis, whole)
     return replace(diagnosis, remedies=options.measure(challengers) + diagnosis.remedies)
 
 
-def _is_of_level(check: Check) -> bool:
-    return check.id == "calibration_level" or (check.id, check.code) == ("segments", "oe_ratio")
+def _search_for(
+    target: Target,
+    study: Study,
+    whole: Performance,
+    counter: GroupCounter,
+    binnings: Sequence[Binning],
+    breaches: Sequence[Check],
+) -> tuple[Search, list[Candidate]]:
+    """The first round of the search, and the groups that all its rounds find."""
+    earlier = EarlierSums(study, counter, binnings) if target.needs_baseline else None
+    search = Search.begin(counter, binnings, target.view(whole), target, earlier)
+    found = find_causes(search, counter, (lambda _: True) if earlier else partial(is_new, study, counter, whole))
+    return search, found or list(_failing_level(search, breaches))
 
 
 def _fault_of(check: Check) -> Fault:
     is_level = check.is_calibration or check.code == "oe_ratio" or check.metric in PROBABILITY_METRICS
     return "calibration" if is_level else "ranking"
-
-
-def _faults(study: Study, breaches: Sequence[Check]) -> list[Fault]:
-    """The faults that could lie behind these breaches. A lost ranking also shows in the slope and in the grades."""
-    if study.task.is_level_only:
-        return ["calibration"]
-    found: set[Fault] = set()
-    for check in filter(is_of_performance, breaches):
-        found.add(_fault_of(check))
-        if check.id != "calibration_level":
-            found.add("ranking")
-        if check.id == "segments":
-            found.add("calibration")
-    return sorted(found) if study.config.use == "probability" else ["ranking"]
 
 
 def _searched_rows(study: Study, check: Check) -> Cohort:
@@ -146,14 +170,22 @@ def _binnings(study: Study, cohort: Cohort) -> Iterator[Binning]:
         yield Binning(study.now.period_column, "period", periods)
 
 
-def _failing_level(search: Search, binnings: Sequence[Binning], breaches: Sequence[Check]) -> Iterator[Candidate]:
+def _has_failing_level(breaches: Sequence[Check]) -> bool:
+    """Whether the whole passes, and a level fails the check of segments."""
+    names = {check.id for check in breaches}
+    return "segments" in names and names.isdisjoint(OF_THE_WHOLE)
+
+
+def _failing_level(search: Search, breaches: Sequence[Check]) -> Iterator[Candidate]:
     """Where the whole passes, the worst level that failed the check of segments, which needs no second proof."""
     found = next((check.evidence for check in breaches if check.id == "segments"), None)
-    if not isinstance(found, Segmentation) or any(check.id in OF_THE_WHOLE for check in breaches):
+    if not isinstance(found, Segmentation) or not _has_failing_level(breaches) or search.target.label:
         return
     worst = found.breaches[0]
     fault: Fault = "calibration" if worst.faults[0] == "oe_ratio" else "ranking"
-    for binning in (each for each in binnings if each.column == worst.column and each.role != "feature"):
+    if fault not in search.target.faults:
+        return
+    for binning in (each for each in search.binnings if each.column == worst.column and each.role != "feature"):
         for condition in binning.conditions:
             if worst.level == (NO_LEVEL if condition.missing else condition.level or condition.start):
                 own = search.sums_of({binning: condition})
@@ -174,16 +206,22 @@ def _not_located(study: Study, start: Diagnosis, search: Search | None) -> Diagn
     assert start.check and start.cohort
     whole = start.cohort.whole
     by_period = start.by_period
-    is_dated = start.check.id in ("calibration_level", "gini_fall", "ranking") and by_period
-    onset = find_onset(by_period, whole, start.fault, next(iter(by_period))) if is_dated else None
+    is_dated = start.check.id in ("calibration_level", "class_level", "gini_fall", "ranking") and by_period
+    onset = find_onset(by_period, whole, start.target, start.fault, next(iter(by_period))) if is_dated else None
     start = replace(start, onset=onset)
     if start.why == "uneven":
         return replace(start, finding="general")
     if _is_narrower(study, start):
         return replace(start, finding="general", why="narrower")
     if search is None or not search.size:
-        return replace(start, why="no_columns" if search is None else "too_few")
-    assert start.check
+        return replace(start, why="too_few" if search and search.binnings else "no_columns")
+    errors_before = search.whole.errors_before(search.whole)
+    if errors_before is not None and not whole.event_rate.below(1 - errors_before):
+        return replace(start, why="no_group")  # MCC has fallen without more errors, which the search cannot see
+    if search.mix[0] >= NARROWER:
+        return replace(start, finding="general", why="mix", mix_column=search.mix[1])
+    whole = search.whole_performance
+    assert start.check and start.cohort
     limit = critical_z(search.size)
     z = search.candidates[0].z if search.candidates else 0.0
     if not critical_z(search.size, STANDS_OUT) < z <= limit:
@@ -192,16 +230,17 @@ def _not_located(study: Study, start: Diagnosis, search: Search | None) -> Diagn
         z = _if_in_a_third(start.check, whole)
         if z > limit + POWER or whole.skill == "constant":
             return replace(start, finding="general", why="even")
-    return replace(
-        start, why="too_few", remedies=(waiting(whole.events, z, limit + POWER),) if whole.events and z else ()
-    )
+        if start.check.id == "lgd_backtest":  # some estimates alone may be off, which more rows would not locate
+            return replace(start, why="no_group")
+    events = start.cohort.whole.rows if start.target.waits_for_rows else whole.events
+    return replace(start, why="too_few", remedies=(waiting(events, z, limit + POWER),) if events and z else ())
 
 
 def _if_in_a_third(check: Check, whole: Performance) -> float:
     """The z of a third of the rows, had they all of the fault. A breach with no test is taken as 0.3 of Gini."""
-    if isinstance(whole, AmountPerformance):
+    if check.id in OF_THE_LEVEL and whole.counts.sums is not None:
         return z_of_a_third(whole.oe_ratio.value or 0.0, whole.oe_ratio.se) if whole.oe_ratio.se else 0.0
-    if check.id == "calibration_level" and whole.events:
+    if check.id in OF_THE_LEVEL and whole.events:
         tally = whole.forecast.tally
         observed = tally.events.total.weight
         expected = expected_weight(tally)

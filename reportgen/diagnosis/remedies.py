@@ -8,7 +8,7 @@ from functools import cached_property
 from reportgen.analysis.performance import Performance
 from reportgen.analysis.study import Study
 from reportgen.checks.check import Status
-from reportgen.checks.diagnosis import Diagnosis, Remedy, figure_of
+from reportgen.checks.diagnosis import Diagnosis, Remedy
 from reportgen.checks.registry import run_checks
 from reportgen.checks.uplift import qini
 from reportgen.checks.verdict import overall
@@ -19,6 +19,7 @@ from reportgen.metrics import recalibration
 from reportgen.metrics.estimate import Estimate
 from reportgen.metrics.tally import Tally
 from reportgen.sources.counts import Slice
+from reportgen.tasks.target import METRIC_OF
 
 CELLS = 2000  # the most scores that each part brings to a fit
 LEAST_COVERED = 0.9  # the share of the rows that a challenger must score
@@ -36,17 +37,27 @@ class Options:
         """Those that mend the fault first, and the simplest of them before the others."""
         if self.whole.lacking or self.diagnosis.is_inverted:
             return ()
-        found = [*self._recalibrations(), *self._challengers(challengers), *self._rank_only()]
-        return tuple(sorted(found, key=lambda remedy: (not remedy.mends, remedy.kind == "rank_only")))
+        found = [*self._own_options(), *self._challengers(challengers), *self._rank_only()]
+        return tuple(sorted(found, key=lambda remedy: (not remedy.mends, remedy.kind in ("by_hand", "rank_only"))))
+
+    @property
+    def _own(self) -> list[Performance]:
+        return [*(cause.own for cause in self.diagnosis.causes), self.diagnosis.rest or self.whole]
+
+    def _tallies(self, parts: Sequence[Performance]) -> list[Tally]:
+        return [self.diagnosis.target.view(part).forecast.counts.tally.coarsened(CELLS) for part in parts]
 
     @cached_property
     def _parts(self) -> list[Tally]:
-        parts = [*(cause.own for cause in self.diagnosis.causes), self.diagnosis.rest or self.whole]
-        return [part.forecast.counts.tally.coarsened(CELLS) for part in parts]
+        return self._tallies(self._own)
+
+    @cached_property
+    def _viewed(self) -> Performance:
+        return self.diagnosis.target.view(self.whole)
 
     def _measured(self, parts: Sequence[Tally], model: str | None = None) -> Performance:
         is_probability = self.study.config.models[model or self.whole.model].is_probability
-        return replace(self.whole, counts=Slice(Tally.pool(parts)), is_probability=is_probability, odds_factor=1.0)
+        return replace(self._viewed, counts=Slice(Tally.pool(parts)), is_probability=is_probability, odds_factor=1.0)
 
     @cached_property
     def _before(self) -> Performance:
@@ -67,32 +78,44 @@ class Options:
         after = self._measured(tallies, remedy.model)
         before, loss = self._before.log_loss.value, after.log_loss.value
         saved = 1 - loss / before if before and loss is not None else None
-        in_causes = tuple(figure_of(part, cause.fault) for part, cause in zip(own, causes, strict=True))
+        in_causes = tuple(getattr(part, METRIC_OF[cause.fault]) for part, cause in zip(own, causes, strict=True))
         faults = [cause.fault for cause in causes] or [self.diagnosis.fault]
         mends = remedy.mends
         if "calibration" in faults:
             mends = mends and (saved or 0.0) > 0 and not self._is_miscalibrated(after, (*own, rest))
-        for part, cause in zip(own, causes, strict=True):
-            if cause.fault == "ranking":
-                mends = mends and (part.gini.value or 0.0) * MATERIAL**2 > (rest.gini.value or 0.0)
-                mends = mends and part.gini.above(cause.figure.value or 0.0)
         if "ranking" in faults:
-            mends = mends and after.gini.above(self.whole.gini.value or 0.0)
-        if (check := self.diagnosis.check) and check.metric and isinstance(check.limits, Floor | Ceiling):
-            figure = getattr(after, check.metric).value
-            mends = mends and figure is not None and not check.limits.breached(figure)
+            mends = mends and self._ranks_like_rest([*own, rest]) and after.gini.above(self.whole.gini.value or 0.0)
+        mends = mends and self._meets_bound(after)
         spoils = bool(causes) and self.diagnosis.rest_status == Status.GREEN and self._has_level_off(rest)
         figures = replace(remedy, gini=after.gini, log_loss_saved=saved, in_causes=in_causes, in_rest=rest.oe_ratio)
         return replace(figures, mends=mends, spoils_rest=spoils)
 
-    def _recalibrations(self) -> Iterator[Remedy]:
+    def _ranks_like_rest(self, parts: Sequence[Performance]) -> bool:
+        """Whether each group that had lost its ranking has clearly gained, and is now near the rest."""
+        return all(
+            (part.gini.value or 0.0) * MATERIAL**2 > (parts[-1].gini.value or 0.0)
+            and part.gini.above(cause.figure.value or 0.0)
+            for part, cause in zip(parts, self.diagnosis.causes, strict=False)
+            if cause.fault == "ranking"
+        )
+
+    def _meets_bound(self, after: Performance) -> bool:
+        """Whether a policy's own floor or ceiling is met, if that is the breach."""
+        check = self.diagnosis.check
+        if not (check and check.metric and isinstance(check.limits, Floor | Ceiling)):
+            return True
+        figure = getattr(after, check.metric, None)
+        return figure is not None and figure.value is not None and not check.limits.breached(figure.value)
+
+    def _own_options(self) -> Iterator[Remedy]:
+        """Those that keep the champion: an adjustment of the groups, and a recalibration of all rows."""
         causes = self.diagnosis.causes
         if self.study.config.use != "probability":
             return
         if causes and all(cause.fault == "calibration" for cause in causes):
             adjusted = [recalibration.cross_fitted(recalibration.shift, part) for part in self._parts[:-1]]
             if all(each is not None for each in adjusted):
-                factors = tuple(math.exp(cause.own.calibration_intercept.value or 0.0) for cause in causes)
+                factors = tuple(math.exp(cause.viewed.calibration_intercept.value or 0.0) for cause in causes)
                 remedy = Remedy("adjust", not self.diagnosis.remains, odds_factors=factors)
                 yield replace(self._effect(remedy, [*filter(None, adjusted), self._parts[-1]]), spoils_rest=False)
         if self._is_miscalibrated(self._before, [self._measured([part]) for part in self._parts]):
@@ -114,13 +137,14 @@ class Options:
             yield max(filter(None, found), key=lambda each: (each.mends, (each.gini and each.gini.value) or 0.0))
 
     def _switch(self, model: str, parts: Sequence[Performance]) -> Remedy | None:
-        tallies = [each.forecast.counts.tally.coarsened(CELLS) for each in parts]
-        return self._effect(Remedy("challenger", True, model=model), tallies)
+        return self._effect(Remedy("challenger", True, model=model), self._tallies(parts))
 
     @property
     def _may_leak(self) -> bool:
         """Whether the ranking is too good to be offered as a way out."""
-        return next(run_checks(self.study.now, ("leakage",))).status in (Status.AMBER, Status.RED)
+        return any(
+            check.id == "leakage" and check.status.is_breach for check in run_checks(self.study.now, ("leakage",))
+        )
 
     def _rank_only(self) -> Iterator[Remedy]:
         config = self.study.config

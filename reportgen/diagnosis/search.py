@@ -1,7 +1,7 @@
 """The search over levels, pairs, ranges, blanks and start dates for the groups that stand out."""
 
 import math
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import combinations, islice, product
@@ -10,16 +10,15 @@ import numpy as np
 from scipy.special import ndtri
 
 from reportgen.analysis.performance import Performance
-from reportgen.checks.diagnosis import Fault
 from reportgen.config.policy import Policy
 from reportgen.metrics.bands import band_starts
-from reportgen.metrics.groups import ROWS, BandSums, banded_gini, ranking_contrast
+from reportgen.metrics.groups import ROWS, BandSums
 from reportgen.metrics.tally import Floats
 from reportgen.sources.counting.binning import Binning
 from reportgen.sources.counting.groups import Columns, Group, GroupCounter
 from reportgen.sources.rereading import SourceChanged
+from reportgen.tasks.target import Fault, Target
 
-BANDS = 20
 MOST_CAUSES = 3
 MOST_CELLS = 5000  # in the table of two columns
 MOST_TRIED = 5  # candidates that the baseline may rule out, before the search gives up
@@ -28,6 +27,10 @@ FURTHER_HOLDS = 0.002  # for a second or third, which the breach may not need
 ADDS = 2.8  # the z at which a second condition adds to the first
 MATERIAL = 1.1  # the factor by which a group must differ from the rest
 FEWEST_ROWS = 30
+
+Tables = dict[Columns, Floats]
+Completion = Callable[[Tables, Sequence[Group]], Tables]
+"""Adds to the tables of the rows outside some groups what else their sums hold."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,41 +55,61 @@ def critical_z(candidates: int, level: float = HOLDS) -> float:
 class Search:
     """One round of the search, on the rows that no cause has taken yet."""
 
-    tables: dict[Columns, Floats]
+    tables: Tables
     whole_performance: Performance
-    faults: Collection[Fault]
+    """As the target views it."""
+    target: Target
     policy: Policy
+    complete: Completion | None
     taken: tuple[Candidate, ...] = ()
-    sums_type: type[BandSums] = BandSums
 
     @classmethod
     def begin(
-        cls, counter: GroupCounter, binnings: Sequence[Binning], whole: Performance, faults: Collection[Fault]
+        cls,
+        counter: GroupCounter,
+        binnings: Sequence[Binning],
+        whole: Performance,
+        target: Target,
+        complete: Completion | None,
     ) -> "Search":
         paired = [each for each in binnings if each.role != "feature"]
         pairs = [pair for pair in combinations(paired, 2) if pair[0].size * pair[1].size <= MOST_CELLS]
-        tables = counter.band_sums([(), *((each,) for each in binnings), *pairs], _cutoffs(whole))
-        search = cls(tables, whole, faults, counter.config.policy, sums_type=counter.sums_type)
-        if [round(rows) for rows in search.whole.by_class[0, :, ROWS]] != [whole.rows - whole.events, whole.events]:
+        tables = counter.band_sums([(), *((each,) for each in binnings), *pairs], _cutoffs(whole, target))
+        if [round(rows) for rows in tables[()][..., ROWS].sum(axis=0)] != [whole.rows - whole.events, whole.events]:
             raise SourceChanged
-        return search
+        return cls(complete(tables, ()) if complete else tables, whole, target, counter.config.policy, complete)
 
     def without(self, cause: Candidate, counter: GroupCounter) -> "Search":
         """The next round, with this cause's rows set aside."""
         taken = (*self.taken, cause)
-        gone = counter.band_sums(list(self.tables), _cutoffs(self.whole_performance), [each.group for each in taken])
-        tables = {key: (self.sums_type(sums) - self.sums_type(gone[key])).values for key, sums in self.tables.items()}
-        return replace(self, tables=tables, taken=taken)
+        groups = [each.group for each in taken]
+        gone = counter.band_sums(list(self.tables), _cutoffs(self.whole_performance, self.target), groups)
+        sums = self.target.sums_type
+        tables = {
+            key: (sums(each[..., : sums.quantities]) - sums(gone[key])).values for key, each in self.tables.items()
+        }
+        return replace(self, tables=self.complete(tables, groups) if self.complete else tables, taken=taken)
+
+    @property
+    def binnings(self) -> list[Binning]:
+        return [table[0] for table in self.tables if len(table) == 1]
+
+    @property
+    def mix(self) -> tuple[float, str | None]:
+        """The largest share of the loss that the changed mix of one column would bring, and that column."""
+        columns = (each for each in self.binnings if each.role != "period")
+        found = ((self.target.sums_type(self.tables[each,]).owed_to_mix(self.whole), each.column) for each in columns)
+        return max(found, default=(0.0, None))
 
     @cached_property
     def whole(self) -> BandSums:
-        return self.sums_type(self.tables[()][None])
+        return self.target.sums_type(self.tables[()][None])
 
     def sums_of(self, group: Group) -> BandSums:
         values = self.tables[tuple(group)]
         for binning, condition in group.items():
             values = values[binning.conditions[condition]].sum(axis=0)
-        return self.sums_type(values[None])
+        return self.target.sums_type(values[None])
 
     @cached_property
     def _groups(self) -> tuple[list[Group], BandSums]:
@@ -105,12 +128,12 @@ class Search:
                 dict(zip(table, each, strict=True)) for each, keep in zip(conditions, is_kept, strict=True) if keep
             ]
             sums.append(values[is_kept])
-        return groups, self.sums_type(np.concatenate(sums))
+        return groups, self.target.sums_type(np.concatenate(sums))
 
     @property
     def size(self) -> int:
         """How many tests are made."""
-        return len(self._groups[0]) * len(self.faults)
+        return len(self._groups[0]) * len(self.target.faults)
 
     @cached_property
     def candidates(self) -> list[Candidate]:
@@ -119,9 +142,14 @@ class Search:
         if not groups or not self.whole.events.any():
             return []
         excess = np.abs(sums.events.sum(axis=1) - sums.expected.sum(axis=1))
+        strengths = {
+            "calibration": self._level_strength,
+            "ranking": self._ranking_strength,
+            "slope": self._slope_strength,
+        }
         found = []
-        for fault in self.faults:
-            strength = self._level_strength() if fault == "calibration" else self._ranking_strength()
+        for fault in self.target.faults:
+            strength = strengths[fault]() / math.sqrt(self._design_effect(fault))
             for index in map(int, np.flatnonzero(strength > 2)):
                 order = (-round(strength[index], 6), len(groups[index]), -float(f"{excess[index]:.9g}"))
                 found.append((order, Candidate(groups[index], fault, strength[index], sums[index], self.whole)))
@@ -139,16 +167,30 @@ class Search:
         is_material = np.where(ratios > 1, contrast.factor > MATERIAL, contrast.factor < 1 / MATERIAL)
         if self.policy.asset_correlation:  # a shared shock moves whole periods
             is_off &= np.array([all(binning.role != "period" for binning in group) for group in groups])
-        return np.asarray(np.abs(contrast.z) * (is_off & is_material) / math.sqrt(self._design_effect("calibration")))
+        return np.asarray(np.abs(contrast.z) * (is_off & is_material))
 
     def _ranking_strength(self) -> Floats:
         """z of each group that ranks materially worse than the rest, and than its probabilities imply."""
         _, sums = self._groups
-        contrast = ranking_contrast(sums, self.whole)
-        is_weak = (contrast.factor < 1 / MATERIAL) & (sums.by_class[..., ROWS].min(axis=1) >= self.policy.min_events)
-        if "calibration" in self.faults:
-            is_weak &= sums.gini * MATERIAL < banded_gini(sums.expected, sums.weight)
-        return np.asarray(contrast.z * is_weak / math.sqrt(self._design_effect("ranking")))
+        contrast = sums.ranking_contrast(self.whole)
+        is_weak = (contrast.factor < 1 / MATERIAL) & (sums.evidence >= self.policy.min_events)
+        if "calibration" in self.target.faults:
+            is_weak &= sums.gini * MATERIAL < sums.implied_gini
+        return np.asarray(contrast.z * is_weak)
+
+    @property
+    def _is_too_flat(self) -> bool:
+        return (self.whole_performance.calibration_slope.value or 0.0) < 1
+
+    def _slope_strength(self) -> Floats:
+        """|z| of each group whose slope is off in the whole's direction: against the rest's, and against 1."""
+        _, sums = self._groups
+        contrast = sums.slope_contrast(self.whole)
+        if self._is_too_flat:
+            is_off = (contrast.factor < 1 / MATERIAL) & (sums.gini * MATERIAL < sums.implied_gini) & (contrast.z > 0)
+        else:
+            is_off = (contrast.factor > MATERIAL) & (sums.gini > sums.implied_gini * MATERIAL) & (contrast.z < 0)
+        return np.asarray(np.abs(contrast.z) * (is_off & (sums.evidence >= self.policy.min_events)))
 
     def _design_effect(self, fault: Fault) -> float:
         effect = self.whole_performance.design_effect
@@ -177,7 +219,9 @@ class Search:
         for binning, condition in pair.group.items():
             sums = self.sums_of({binning: condition})
             if pair.fault == "ranking":
-                z = ranking_contrast(pair.own, sums).z[0]
+                z = pair.own.ranking_contrast(sums).z[0]
+            elif pair.fault == "slope":
+                z = pair.own.slope_contrast(sums).z[0] * (1 if self._is_too_flat else -1)
             else:
                 z = pair.own.level_contrast(sums).z[0] * (1 if pair.own.oe_ratio[0] > 1 else -1)
             yield z / math.sqrt(self._design_effect(pair.fault)), replace(pair, group={binning: condition}, own=sums)
@@ -200,7 +244,7 @@ def _extends(later: Candidate, earlier: Candidate) -> bool:
     return any(None not in (one.above, other.above) or None not in (one.up_to, other.up_to) for one, other in pairs)
 
 
-def _cutoffs(whole: Performance) -> Floats:
+def _cutoffs(whole: Performance, target: Target) -> Floats:
     """The last score of each band but the bottom one."""
     tally = whole.counts.tally
-    return tally.scores[band_starts(tally, BANDS)[1:] - 1]
+    return tally.scores[band_starts(tally, target.bands)[1:] - 1]

@@ -20,7 +20,10 @@ NEWTON_STEPS = 12
 
 @dataclass(frozen=True, eq=False)
 class BandSums:
-    """The sums of some groups, by group, band, class (non-events first) and quantity. They add and subtract."""
+    """The sums of some groups, by group, band, class (non-events first) and quantity. They add and subtract.
+
+    The tests are those of a binary outcome. Another kind's sums replace them.
+    """
 
     values: Floats
     quantities: ClassVar[int] = QUANTITIES
@@ -35,6 +38,44 @@ class BandSums:
 
     def level_contrast(self, whole: "BandSums", may_own_bands: Flags | None = None) -> "Contrast":
         return level_contrast(self, whole, may_own_bands)
+
+    def ranking_contrast(self, whole: "BandSums") -> "Contrast":
+        return ranking_contrast(self, whole)
+
+    def slope_contrast(self, whole: "BandSums") -> "Contrast":
+        """Only for sums whose kind looks for that fault. z is positive for a flatter slope."""
+        raise NotImplementedError
+
+    def regained(self, whole: "BandSums") -> float:
+        """What the whole's Gini would gain if this one group's events followed the score as the rest's do."""
+        rest = whole - self
+        rates = np.where(rest.weight > 0, rest.rates, whole.rates)
+        events = rest.events + self.weight * self._at_own_level(rates)
+        return float(self.gini_of(events, whole.weight)[0] - whole.gini[0])
+
+    def lost(self, kept: float | None) -> float:
+        """The Gini that these rows lack, on the scale of `regained`. They have `kept` this share of the baseline's."""
+        return float(self.implied_gini[0] - self.gini[0])
+
+    def owed_to_mix(self, whole: "BandSums") -> float:
+        """For groups that make up the whole: the share of its loss that the change in their sizes would bring."""
+        return 0.0
+
+    def errors_before(self, whole: "BandSums") -> float | None:
+        """This one group's error rate in the baseline, where the sums hold it."""
+        return None
+
+    def _at_own_level(self, rates: Floats) -> Floats:
+        return shifted(rates, self.weight, self.events.sum(axis=1))
+
+    @staticmethod
+    def gini_of(events: Floats, weight: Floats) -> Floats:
+        return banded_gini(events, weight)
+
+    @property
+    def evidence(self) -> Floats:
+        """What the policy's `min_events` is held against."""
+        return np.asarray(self.by_class[..., ROWS].min(axis=1))
 
     @cached_property
     def events(self) -> Floats:
@@ -63,7 +104,12 @@ class BandSums:
 
     @property
     def gini(self) -> Floats:
-        return banded_gini(self.events, self.weight)
+        return self.gini_of(self.events, self.weight)
+
+    @property
+    def implied_gini(self) -> Floats:
+        """That which the predictions would have if they were true."""
+        return self.gini_of(self.expected, self.weight)
 
 
 def ratio(above: Floats, below: Floats) -> Floats:
@@ -154,11 +200,3 @@ def ranking_contrast(groups: BandSums, whole: BandSums) -> Contrast:
     variance = (((1 - share) ** 2 * own + share**2 * rest) * lever**2).sum(axis=1).clip(0)  # rounding can go below
     expected = banded_gini(groups.weight * rates, groups.weight)
     return Contrast(ratio(gap, np.sqrt(variance)), 1 - ratio(expected - groups.gini, np.maximum(expected, 0.1)))
-
-
-def mended_gini(group: BandSums, whole: BandSums) -> float:
-    """The whole's Gini if the group's events followed the score as the rest's do."""
-    rest = whole - group
-    rates = np.where(rest.weight > 0, rest.rates, whole.rates)
-    events = rest.events + group.weight * shifted(rates, group.weight, group.events.sum(axis=1))
-    return float(banded_gini(events, whole.weight)[0])

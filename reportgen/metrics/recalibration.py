@@ -130,17 +130,50 @@ def cross_fitted_together(method: Method, parts: Sequence[Tally]) -> list[Tally]
 
 def cross_scaled(parts: Sequence[JointCounts]) -> list[JointCounts]:
     """Each part's predicted amounts, times the O/E of the other folds of every part. Empty unless that is positive."""
+    folds, (_, predicted, actual, *_) = _other_folds(parts)
+    if min(predicted.min(), actual.min()) <= 0:
+        return []
+    return _on_lines(parts, folds, np.zeros(FOLDS), actual / predicted, -np.inf)
+
+
+def cross_lined(parts: Sequence[JointCounts], floor: float) -> list[JointCounts]:
+    """Each part's predicted amounts on the least-squares line of the other folds, but not below `floor`.
+
+    Empty unless the line rises.
+    """
+    folds, (weight, *sums) = _other_folds(parts)
+    if weight.min() <= 0:
+        return []
+    predicted, actual, squares, products = (each / weight for each in sums)
+    spread = squares - predicted**2
+    covariance = products - predicted * actual
+    if (spread <= 1e-12 * squares).any() or covariance.min() <= 0:
+        return []
+    slopes = covariance / spread
+    return _on_lines(parts, folds, actual - slopes * predicted, slopes, floor)
+
+
+def _other_folds(parts: Sequence[JointCounts]) -> tuple[list[Floats], Floats]:
+    """Each part's folds; and the sums of w, wm, wy, wm² and wmy outside each fold."""
     rng = np.random.default_rng(SEED)
     folds = [np.array(list(_folds(part.mass, rng))) for part in parts]
-    totals = [shares @ (part.mass.weight * part.keys[:2]).T for part, shares in zip(parts, folds, strict=True)]
-    elsewhere = np.sum(totals, axis=(0, 1)) - np.sum(totals, axis=0)
-    if elsewhere.min() <= 0:
-        return []
-    factors = elsewhere[:, 1] / elsewhere[:, 0]
+    totals = np.zeros((5, FOLDS))
+    for part, shares in zip(parts, folds, strict=True):
+        predicted, actual, *_ = part.keys
+        totals += [
+            shares @ (part.mass.weight * each) for each in (1, predicted, actual, predicted**2, predicted * actual)
+        ]
+    return folds, totals.sum(axis=1, keepdims=True) - totals
+
+
+def _on_lines(
+    parts: Sequence[JointCounts], folds: Sequence[Floats], intercepts: Floats, slopes: Floats, floor: float
+) -> list[JointCounts]:
     found = []
     for part, shares in zip(parts, folds, strict=True):
         fold, cell = np.nonzero(shares)
-        keys = [part.keys[0][cell] * factors[fold], *(key[cell] for key in part.keys[1:])]
+        predicted = np.maximum(intercepts[fold] + slopes[fold] * part.keys[0][cell], floor)
+        keys = [predicted, *(key[cell] for key in part.keys[1:])]
         found.append(JointCounts.of(keys, _part(part.mass[cell], shares[fold, cell])))
     return found
 

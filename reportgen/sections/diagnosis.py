@@ -1,13 +1,15 @@
 """Where a breach is concentrated, and what would help."""
 
+from reportgen.analysis.performance import Performance
 from reportgen.checks.diagnosis import Cause, Diagnosis
 from reportgen.sections.base import NoOptions, Section
 from reportgen.sources.counting.binning import Condition
+from reportgen.tasks.target import Target
 
 
 class DiagnosisSection(Section[NoOptions]):
     name = "diagnosis"
-    kinds = ("binary", "amount", "lgd")
+    kinds = ("binary", "amount", "lgd", "class")
 
     @property
     def belongs(self) -> bool:
@@ -17,11 +19,14 @@ class DiagnosisSection(Section[NoOptions]):
 def diagnosis_entry(diagnosis: Diagnosis) -> dict[str, object]:
     """The diagnosis as results.json holds it, whichever sections are shown."""
     plain = ("finding", "why", "rest_status", "accounts_for", "features", "remains", "columns", "candidates")
-    rest = diagnosis.rest
-    return {key: getattr(diagnosis, key) for key in plain} | {
+    target = diagnosis.target
+    given = {"target": target.name if target.name != Target.name else None, "class": target.label}
+    given |= {"mix_column": diagnosis.mix_column}
+    entry = {key: getattr(diagnosis, key) for key in plain} | {key: each for key, each in given.items() if each}
+    return entry | {
         "periods": diagnosis.cohort.periods if diagnosis.cohort else (),
         "causes": [_cause(cause) for cause in diagnosis.causes],
-        "rest": rest and {"rows": rest.rows, "events": rest.events} | rest.metrics(("oe_ratio", "gini")),
+        "rest": diagnosis.rest and _figures(diagnosis.rest, target),
         "onset": diagnosis.onset,
         "expected_gini": diagnosis.expected_gini,
         "remedies": diagnosis.remedies,
@@ -30,8 +35,14 @@ def diagnosis_entry(diagnosis: Diagnosis) -> dict[str, object]:
 
 def _cause(cause: Cause) -> dict[str, object]:
     plain = {key: getattr(cause, key) for key in ("check", "fault", "share", "explains", "onset", "growth")}
-    counts = {"rows": cause.own.rows, "events": cause.own.events}
-    return {"where": list(map(_condition, cause.where))} | plain | counts | cause.own.metrics(("oe_ratio", "gini"))
+    before = {"error_rate_before": cause.errors_before} if cause.target.needs_baseline else {}
+    return {"where": list(map(_condition, cause.where))} | plain | _figures(cause.own, cause.target) | before
+
+
+def _figures(own: Performance, target: Target) -> dict[str, object]:
+    figures = {"rows": own.rows, "events": own.events, "oe_ratio": target.view(own).oe_ratio, "gini": own.gini}
+    further = ("calibration_slope",) * ("slope" in target.faults) + ("error_rate",) * target.needs_baseline
+    return figures | own.metrics(further)
 
 
 def _condition(condition: Condition) -> dict[str, object]:

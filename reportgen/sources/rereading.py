@@ -67,7 +67,7 @@ class Rereader:
         config = self._config
         batches: list[BinnedRows] = []
         row_size = len(self._binnings) + 4 * len(config.segments) + 9 * (len(config.models) + len(self._kept)) + 30
-        row_size += 16 if self._counting else 0
+        row_size += 16 + 8 * len(config.outcome.classes) * len(config.models) if self._counting else 0
         size = 0
         least_size = len(self._counted.models[config.champion].whole.tally) * row_size
         plan = self._counted.read_log.readings[0].plan

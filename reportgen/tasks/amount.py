@@ -10,6 +10,7 @@ import numpy as np
 
 from reportgen.analysis.performance import Doubt, Performance, Precedent, Skill
 from reportgen.config.schema import Config
+from reportgen.metrics.amount_groups import AmountSums, amount_terms
 from reportgen.metrics.amount_pairs import AmountPair
 from reportgen.metrics.amounts import (
     AmountBand,
@@ -27,9 +28,10 @@ from reportgen.metrics.estimate import Estimate, Undefined
 from reportgen.metrics.influence import Linearised, t_test
 from reportgen.metrics.joint import JointCounts
 from reportgen.metrics.tally import Floats, Mass
-from reportgen.sources.counting.sums import JointCounter, UsableRows
+from reportgen.sources.counting.sums import JointCounter, Terms, UsableRows
 from reportgen.sources.rows import Exclusion, Rows
 from reportgen.tasks.figures import COPIES_OUTCOME, KindPerformance
+from reportgen.tasks.target import Breach, Target, faults_behind
 from reportgen.tasks.task import Task
 
 LARGE_ROW = 0.1  # the share of the total from which one row is worth a warning
@@ -379,6 +381,44 @@ class AmountPerformance(KindPerformance):
         return bool(shares @ np.log(mass.weight / mass.rows / usual) > SAME_EXPOSURE)
 
 
+@dataclass(frozen=True)
+class AmountTarget(Target):
+    """The actual amounts against the predicted ones."""
+
+    is_per_unit: bool = True
+    """Whether a row weighs as much as its exposure."""
+
+    name = "amount"
+    sums_type = AmountSums
+
+    def concerns(self, breach: Breach) -> bool:
+        return breach.metric in (None, "gini", "normalised_gini", "somers_d", "gauc", "oe_ratio")
+
+    def terms(self, rows: UsableRows) -> Terms:
+        [predicted] = rows.scores
+        mass = rows.mass.reweighted(rows.exposure) if self.is_per_unit and rows.exposure is not None else rows.mass
+        return Terms(predicted, rows.rows.is_event[rows.index], mass, amount_terms(predicted, rows.outcome, mass))
+
+    def sums_of(self, own: Performance) -> AmountSums:
+        assert isinstance(own, AmountPerformance)
+        return AmountSums.of(own.amounts) if own.rows else AmountSums(np.zeros((1, 1, 1, AmountSums.quantities)))
+
+
+def amount_targets(
+    whole: Performance, breaches: Sequence[Breach], is_forecast: bool, is_per_unit: bool = True
+) -> list[Target]:
+    """A model that seems inverted is not searched."""
+    if any(each.is_inverted for each in breaches):
+        return []
+    faults = faults_behind(breaches, is_forecast)
+    names = {each.id for each in breaches}
+    has_slope = "calibration_slope" in names
+    is_level_off = "calibration_level" in names or any("oe_ratio" in (each.code, each.metric) for each in breaches)
+    is_level_off = is_level_off or ("lgd_backtest" in names and not has_slope)
+    target = AmountTarget((*faults, "slope") if has_slope else faults, is_per_unit=is_per_unit)
+    return [target if is_level_off else replace(target, incidental=("calibration",))]
+
+
 AMOUNT = Task(
     name="amount",
     performance=AmountPerformance,
@@ -396,5 +436,6 @@ AMOUNT = Task(
     templates=("amount",),
     number_format="sig",
     omitted_warnings=("predicted_label", "single_class", "inverted", "few_events", "copied_rows", "outcomes_left_out"),
-    is_level_only=True,
+    targets=amount_targets,
+    has_recent_change=False,
 )  # fmt: skip

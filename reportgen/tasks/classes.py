@@ -24,6 +24,7 @@ from reportgen.metrics.distribution import Rounding, ValueCounts, tally_of
 from reportgen.metrics.estimate import DesignEffect, Estimate, Undefined
 from reportgen.sources.counting.classes import ClassCounting
 from reportgen.sources.counts import Slice
+from reportgen.tasks.class_targets import class_targets
 from reportgen.tasks.figures import COPIES_OUTCOME, KindPerformance
 from reportgen.tasks.task import Task
 
@@ -248,6 +249,10 @@ class ClassPerformance(KindPerformance):
     def accuracy(self) -> Estimate:
         return self.event_rate
 
+    @property
+    def error_rate(self) -> Estimate:
+        return self.accuracy.rescaled(-1, 1)
+
     @cached_property
     def mean_score(self) -> Estimate:
         return self.top_label.mean_score if self.is_probability else Estimate.undefined(Undefined.NOT_A_PROBABILITY)
@@ -353,9 +358,9 @@ CLASS = Task(
         "data_quality",
     ),
     presets={
-        "validation": "summary data confusion classes lift calibration stability features comparison segments "
-        "scope findings opinion methods provenance",
-        "monitoring": "status trends drift features confusion classes calibration segments comparison "
+        "validation": "summary diagnosis data confusion classes lift calibration stability features comparison "
+        "segments scope findings opinion methods provenance",
+        "monitoring": "status diagnosis trends drift features confusion classes calibration segments comparison "
         "findings methods provenance",
     },
     templates=("class",),
@@ -364,5 +369,6 @@ CLASS = Task(
         "possible_sentinels", "constant_score", "events_cease",
     ),
     ranking_figure="mcc",
-    is_diagnosed=False,
+    targets=class_targets,
+    has_recent_change=False,
 )  # fmt: skip

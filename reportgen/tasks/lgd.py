@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -15,7 +15,7 @@ from reportgen.metrics.lgd import Contingency, LgdSegment, Scale, TTest, back_te
 from reportgen.metrics.tally import Floats, Mass
 from reportgen.sources.counting.sums import JointCounter, UsableRows
 from reportgen.sources.rows import Rows
-from reportgen.tasks.amount import AMOUNT, AmountCounting, AmountPerformance
+from reportgen.tasks.amount import AMOUNT, AmountCounting, AmountPerformance, amount_targets
 
 MOST_SHARE = 2.0  # a column with a quarter of its values above this is taken for percentages
 
@@ -153,5 +153,6 @@ LGD = replace(
     },
     templates=("lgd", "amount"),
     number_format="pct",
+    targets=partial(amount_targets, is_per_unit=False),
     omitted_warnings=(*AMOUNT.omitted_warnings, "possible_sentinels"),
 )

@@ -1,12 +1,13 @@
 """What a kind of outcome supplies, so that periods, drift, segments, findings and the archive need not know it."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
 from reportgen.analysis.performance import Performance
 from reportgen.config.schema import Config
 from reportgen.sources.counting.sums import Counting
+from reportgen.tasks.target import Breach, Target, binary_targets
 
 
 @dataclass(frozen=True)
@@ -29,7 +30,7 @@ class Task:
     """The codes of warnings that would mislead. `Performance.doubts` gives the kind's own."""
     ranking_figure: str = "gini"
     """What an overview of several models calls the value of its check of ranking."""
-    is_diagnosed: bool = True
-    """Whether the rows are searched for where, and since when, a breach is concentrated."""
-    is_level_only: bool = False
-    """Whether that is done only for a breach of O/E, and a brief is not searched for a recent change."""
+    targets: Callable[[Performance, Sequence[Breach], bool], list[Target]] = binary_targets
+    """What a diagnosis searches these rows for, in order, given the breaches and whether the level is in use."""
+    has_recent_change: bool = True
+    """Whether a brief is searched for a recent change."""

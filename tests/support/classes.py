@@ -35,3 +35,28 @@ def tickets(seed, rows, strength=1.3, prior=(1.0, 0.5, 0.0, -1.0)):
     frame = frame.assign(sure=true.max(axis=1), level=rng.choice(["a", "b", "c"], rows), w=rng.integers(1, 4, rows))
     noisy = softmax(logits + rng.normal(size=logits.shape), axis=1)
     return with_probabilities(with_probabilities(frame, true), noisy, "q")
+
+
+def routed(seed, rows=8000, chat=0.15, clarity=(2.0, 2.0, 2.0)):
+    """Sound tickets with columns to search. `clarity` says how easy those by chat, email and phone are."""
+    rng = np.random.default_rng([seed, 1])
+    channel = rng.choice(3, rows, p=[chat, (1 - chat) * 0.6, (1 - chat) * 0.4])
+    frame = tickets(seed, rows, 2 * np.array(clarity)[channel, None])
+    return frame.assign(
+        channel=np.array(["chat", "email", "phone"])[channel],
+        length=rng.integers(1, 101, rows),
+        month=rng.choice([f"2026-{month:02}" for month in range(1, 7)], rows),
+        luck=rng.random(rows),
+    )
+
+
+def shuffled(frame, rows, share):
+    """Among these rows, this share of the outcomes has nothing to do with the prediction."""
+    return frame.assign(y=np.where(rows & (frame.luck < share), np.roll(frame.y, 1), frame.y))
+
+
+def with_odds_of(frame, rows, label, factor):
+    """Among these rows, the odds of one class are truly `factor` times those predicted."""
+    true = probabilities_in(frame) * np.where(np.array(LABELS) == label, factor, 1.0)
+    drawn = (true.cumsum(axis=1)[:, :-1] < (frame.luck.to_numpy() * true.sum(axis=1))[:, None]).sum(axis=1)
+    return frame.assign(y=np.where(rows, np.array(LABELS)[drawn], frame.y))

@@ -86,12 +86,14 @@ class Binning:
         if values is None:
             return np.full(len(rows.exclusions), self.size - 1, kind)
         if isinstance(values, Labels):
-            known = [self._positions.get(level_key(level), self.size - 1) for level in values.levels]
-            return np.array([*known, BLANK], kind)[values.codes]
+            return np.array([*map(self.bin_of, values.levels), BLANK], kind)[values.codes]
         codes = (~np.isnan(values)).astype(kind)
         for edge in self.edges:  # for so few edges, quicker than a binary search
             codes += values > edge
         return codes
+
+    def bin_of(self, level: str | None) -> int:
+        return BLANK if level is None else self._positions.get(level_key(level), self.size - 1)
 
     @cached_property
     def _positions(self) -> dict[str, int]:

@@ -28,7 +28,7 @@ MAX_PENDING = 10_000_000
 
 
 @dataclass(frozen=True, eq=False)
-class _Output:
+class Output:
     """One model's output for some rows."""
 
     predicted: Integers
@@ -36,7 +36,7 @@ class _Output:
     averages: Averages | None
 
     @classmethod
-    def of(cls, rows: UsableRows, model: int = 0) -> "_Output":
+    def of(cls, rows: UsableRows, model: int = 0) -> "Output":
         scores = rows.rows.scores[rows.models[model]]
         assert scores.classes is not None
         own = scores.classes[rows.index]
@@ -72,7 +72,7 @@ class ClassCounter:
         if (position := rows.rows.scores[rows.models[0]].position) is not None:
             self._keep({position: rows.scores[0]}, actual, mass)
             return
-        output = _Output.of(rows)
+        output = Output.of(rows)
         matrix = mass.gathered(actual * self._size + output.predicted, self._size**2)
         probabilities = output.probabilities
         sums = None if probabilities is None else ProbabilitySums.of(probabilities, actual, mass, output.averages)
@@ -82,7 +82,7 @@ class ClassCounter:
 
     def add_unlabelled(self, rows: UsableRows) -> None:
         if len(rows.index):
-            more = rows.mass.gathered(_Output.of(rows).predicted, self._size)
+            more = rows.mass.gathered(Output.of(rows).predicted, self._size)
             self._counts = replace(self._counts, unlabelled=self._counts.unlabelled + more)
 
     def _keep(self, by_class: dict[int, Floats], actual: Integers, mass: Mass) -> None:
@@ -121,8 +121,8 @@ def _value_counts(parts: list[tuple[Floats, Mass]]) -> ValueCounts:
 def _pair_cells(rows: UsableRows, size: int) -> tuple[Integers, Floats]:
     """Each row's cell, and the Brier score that the challenger saves on it, which is 0 unless both models have one."""
     actual = rows.outcome.astype(np.intp)
-    first = _Output.of(rows)
-    second = _Output.of(rows, 1)
+    first = Output.of(rows)
+    second = Output.of(rows, 1)
     cells = (actual * size + first.predicted) * size + second.predicted
     if first.probabilities is None or second.probabilities is None:
         return cells, np.zeros(len(cells))
@@ -180,7 +180,7 @@ class ClassCounting:
 
     def _terms(self, counts: ClassCounts, rows: UsableRows) -> Floats:
         """MCC stands for the ranking, and the residual of the commonest class for the slope."""
-        output = _Output.of(rows)
+        output = Output.of(rows)
         actual = rows.outcome.astype(np.intp)
         on_mcc = mcc_with_influence(counts.matrix.weight.reshape(self.size, -1))[1][actual, output.predicted]
         commonest = int(counts.actual.weight.argmax())

@@ -9,9 +9,7 @@ from typing import TypeAlias
 import numpy as np
 
 from reportgen.config.schema import Config
-from reportgen.metrics.amount_groups import AmountSums, amount_terms
 from reportgen.metrics.distribution import Distribution
-from reportgen.metrics.groups import BandSums
 from reportgen.metrics.tally import Flags, Floats, Integers, Mass, with_odds_times
 from reportgen.sources.counting.accumulators import AccumulatorGroup
 from reportgen.sources.counting.binning import Binning, Condition
@@ -19,7 +17,7 @@ from reportgen.sources.counting.features import FeatureCounter
 from reportgen.sources.counting.maturity import with_silent_periods_waiting
 from reportgen.sources.counting.parts import Part, Purpose
 from reportgen.sources.counting.slicing import NO_PART, UNKNOWN, ModelCounter, ModelRows
-from reportgen.sources.counting.sums import CellCounting
+from reportgen.sources.counting.sums import Counting, Searched, Terms
 from reportgen.sources.counts import DatasetCounts, ModelCounts, Slice
 from reportgen.sources.rows import Rows
 
@@ -65,32 +63,31 @@ class GroupCounter:
     scan: Callable[[Callable[[BinnedRows], None], Sequence[Part]], None]
     """Passes every batch to a function: once, or else once for each of the parts."""
     periods: tuple[str, ...]
-    counting: CellCounting | None = None
-    """That of an amount."""
-
-    @property
-    def sums_type(self) -> type[BandSums]:
-        return AmountSums if self.counting else BandSums
+    counting: Counting | None
+    target: Searched
 
     def band_sums(
-        self, tables: Sequence[Columns], cutoffs: Floats, groups: Sequence[Group] = ()
+        self, tables: Sequence[Columns], cutoffs: Floats, groups: Sequence[Group] = (), outside: bool = False
     ) -> dict[Columns, Floats]:
         """Each table's sums, by its columns' bins and then as in `BandSums`.
 
-        A band ends at each of the `cutoffs`. With `groups`, only the rows that the last adds to the others count.
+        A band ends at each of the `cutoffs`. With `groups`, only the rows that the last adds to the others count,
+        or those `outside` them all.
         """
         shapes = {table: (*(each.size for each in table), len(cutoffs) + 1, 2) for table in tables}
-        sums = {table: np.zeros((prod(shape), self.sums_type.quantities)) for table, shape in shapes.items()}
+        sums = {table: np.zeros((prod(shape), self.target.sums_type.quantities)) for table, shape in shapes.items()}
         champion = self.config.champion
+        sign = -1 if self.config.models[champion].higher_is_event else 1
         is_linear = self.counted.odds_factor(self.config.models[champion]) == 1
         bands = replace(self._part("bands", champion, groups), cutoffs=tuple(cutoffs.tolist()) * is_linear)
         parts = {table: replace(bands, binnings=(*table, *bands.binnings)) for table in tables}
 
         def add(batch: BinnedRows) -> None:
             own = ModelRows.of(batch.rows, self.config.champion)
-            is_wanted = batch.parts(groups) == len(groups) - 1 if groups else True
+            is_wanted = batch.parts(groups) == len(groups) - (not outside) if groups else True
             used = np.flatnonzero((own.kinds < UNKNOWN) & batch.within(self.periods) & is_wanted)
-            cells, mass, terms = self._terms(own.at(used), cutoffs)
+            terms = self._terms(own.at(used))
+            cells = 2 * np.searchsorted(sign * cutoffs, sign * terms.scores) + terms.is_event
             codes = {binning: values[used] for binning, values in batch.codes.items()}
             for table, found in sums.items():
                 if batch.part not in (None, parts[table]):
@@ -98,8 +95,8 @@ class GroupCounter:
                 index = cells
                 for position, binning in enumerate(table, 1):
                     index = index + codes[binning] * np.intp(prod(shapes[table][position:]))
-                binned = mass.gathered(index, len(found))
-                further = (np.bincount(index, each, len(found)) for each in terms)
+                binned = terms.mass.gathered(index, len(found))
+                further = (np.bincount(index, each, len(found)) for each in terms.further)
                 found += np.column_stack((binned.rows, binned.weight, binned.squares, *further))
 
         self.scan(add, list(parts.values()))
@@ -111,21 +108,19 @@ class GroupCounter:
         binnings = tuple(binning.reduced_to(condition) for binning, condition in conditions)
         return Part(purpose, (model,) if model else (), binnings=binnings, by_period=bool(self.periods))
 
-    def _terms(self, rows: ModelRows, cutoffs: Floats) -> tuple[Integers, Mass, list[Floats]]:
-        """Each row's band and class as one number, its mass, and its weighted prediction and what follows that."""
+    def _terms(self, rows: ModelRows) -> Terms:
+        """The target's, or else those of the tally's events and scores."""
+        if own := rows.source and self.target.terms(rows.source):
+            return own
         model = self.config.models[self.config.champion]
         is_event = rows.kinds == 0
-        sign = -1 if model.higher_is_event else 1
-        cells = 2 * np.searchsorted(sign * cutoffs, sign * rows.scores) + is_event
-        mass = rows.mass or Mass.unweighted(np.ones(len(cells)))
+        mass = rows.mass or Mass.unweighted(np.ones(len(is_event)))
         if by := self.counted.correction:
             mass = mass.reweighted(np.where(is_event, by.for_events, by.for_others))
-        if self.counting and rows.source:
-            (predicted, actual, *_), mass = self.counting.cells_of(rows.source)
-            return cells, mass, amount_terms(predicted, actual, mass)
         if not model.is_probability:
-            return cells, mass, [np.zeros(len(cells))]
-        return cells, mass, [mass.weight * with_odds_times(rows.scores, self.counted.odds_factor(model))]
+            return Terms(rows.scores, is_event, mass, [np.zeros(len(is_event))])
+        expected = mass.weight * with_odds_times(rows.scores, self.counted.odds_factor(model))
+        return Terms(rows.scores, is_event, mass, [expected])
 
     def _counters(self, model: str, groups: Sequence[Group], by_period: bool = True) -> list[ModelCounter]:
         is_probability = self.config.models[model].is_probability

@@ -2,13 +2,14 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any, Protocol, runtime_checkable
+from typing import Any, Protocol
 
 import numpy as np
 
 from reportgen.metrics.distribution import PAIR_DIGITS
+from reportgen.metrics.groups import BandSums
 from reportgen.metrics.joint import JointCounts
-from reportgen.metrics.tally import Floats, Integers, Mass
+from reportgen.metrics.tally import Flags, Floats, Integers, Mass
 from reportgen.sources.counts import Sums
 from reportgen.sources.rows import Exclusion, Rows
 
@@ -76,12 +77,25 @@ class Counting(Protocol):
         """
 
 
-@runtime_checkable
-class CellCounting(Counting, Protocol):
-    """The counting of an outcome that is a number."""
+@dataclass(frozen=True, eq=False)
+class Terms:
+    """What each of some rows adds to the sums that a diagnosis searches."""
 
-    def cells_of(self, rows: UsableRows) -> tuple[list[Floats], Mass]:
-        """Each model's predictions and then the actual, with the mass that the figures give each row."""
+    scores: Floats
+    """They decide its band."""
+    is_event: Flags
+    mass: Mass
+    further: list[Floats]
+    """Its quantities, from the weighted prediction on."""
+
+
+class Searched(Protocol):
+    """What counting needs of a diagnosis's `Target`."""
+
+    @property
+    def sums_type(self) -> type[BandSums]: ...
+
+    def terms(self, rows: UsableRows) -> Terms | None: ...
 
 
 class JointCounter:
