@@ -109,7 +109,7 @@ def is_planted(where: list[dict[str, Any]], place: str) -> bool:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("worlds", nargs="*", help="by default all")
-    parser.add_argument("--books", type=int, default=40)
+    parser.add_argument("--books", type=int, default=30)
     given = parser.parse_args()
     print("| World | Fault | Where | Size | Named first | Another group named | General | No breach |")
     for number, case in enumerate(CASES):

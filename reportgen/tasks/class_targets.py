@@ -91,5 +91,5 @@ def class_targets(whole: Performance, breaches: Sequence[Breach], is_forecast: b
     return [
         Errors(("ranking",), shares=tuple(actual.weight / actual.total.weight)),
         Confidence(("calibration",)),
-        *(ClassProbability(("calibration",), label, at) for at, label in enumerate(whole.outcome.classes)),
+        *(ClassProbability(("calibration",), label, position=at) for at, label in enumerate(whole.outcome.classes)),
     ]
