@@ -6,6 +6,7 @@ import pytest
 from reportgen.metrics.amount_groups import AmountSums, amount_terms
 from reportgen.metrics.tally import Mass
 from tests.support.amounts import LGD, claims, evaluate, losses
+from tests.support.books import said
 
 SEARCHED = {"segments": ["level", "shop"], "features": ["age"]}
 
@@ -93,8 +94,70 @@ def test_one_large_claim_does_not_name_its_group():
     assert found["candidates"] and not found["causes"]
 
 
-def test_a_fault_of_ranking_alone_is_not_searched():
-    assert diagnosed(BOOK.assign(p=BOOK.y.sum() / BOOK.years.sum()))["why"] == "not_searched"
+def unranked(rows, chosen):
+    """The chosen rows take each other's predictions."""
+    return rows.assign(
+        p=rows.p.mask(chosen, rows.p[chosen].sample(frac=1, random_state=0).set_axis(rows.index[chosen]))
+    )
+
+
+def stretched(rows, chosen, factor):
+    return rows.assign(p=rows.p.mask(chosen, rows.p.mean() + factor * (rows.p - rows.p.mean())))
+
+
+def test_a_level_that_lost_its_ranking_is_named_and_dated_and_a_challenger_mends_it():
+    rows = unranked(BOOK, (BOOK.level == "west") & (BOOK.month >= "2026-04")).assign(q=BOOK.p)
+    frames = {"before": with_columns(claims(2, 20_000)), "now": rows}
+    found = diagnosed(frames, report="monitoring", period="month", models={"m": "p", "rival": "q"})
+    [cause] = found["causes"]
+    assert (cause["where"], cause["fault"], cause["onset"]["period"]) == (WEST, "ranking", "2026-04")
+    assert [(each["kind"], each["mends"]) for each in found["remedies"]] == [("challenger", True)]
+
+
+def test_a_ranking_lost_everywhere_is_not_pinned_on_a_feature_that_goes_with_the_truth():
+    found = diagnosed({"before": with_columns(claims(2, 20_000)), "now": unranked(BOOK, BOOK.w > 2)})
+    assert (found["finding"], found["causes"]) == ("general", [])
+
+
+def test_one_large_claim_with_a_low_prediction_does_not_name_its_group():
+    rows = stretched(BOOK, BOOK.p > 0, 0.2)
+    rows.loc[rows.p[rows.shop == "d"].idxmin(), "y"] = rows.y.sum() / 30  # nearly half as much as the rest of its shop
+    found = diagnosed(rows)
+    assert found["candidates"] and not found["causes"]
+
+
+def test_a_group_whose_estimates_are_spread_too_widely_is_not_said_to_rank_poorly():
+    rows = with_columns(losses(1, 6000))
+    rows = stretched(rows, rows.level == "west", 1.8)
+    results = evaluate(rows, **SEARCHED | LGD)
+    [cause] = results["diagnosis"]["causes"]
+    west = rows[rows.level == "west"]
+    assert (cause["where"], cause["fault"]) == (WEST, "slope")
+    assert cause["calibration_slope"]["value"] == pytest.approx(np.polyfit(west.p, west.y, 1)[0])
+    assert "West facilities differ less than estimated" in said(results)
+
+
+def test_a_slope_that_is_off_everywhere_is_general_and_a_line_mends_it():
+    rows = with_columns(losses(1, 6000))
+    rows = stretched(rows, rows.p > 0, 0.6)
+    found = diagnosed(rows, **LGD)
+    [line] = found["remedies"]
+    assert (found["finding"], line["mends"]) == ("general", True)
+    assert [*line["factors"], line["intercept"]] == pytest.approx(np.polyfit(rows.p, rows.y, 1))
+
+
+def test_a_failed_backtest_alone_is_located_and_told_in_an_lgds_words():
+    rows = with_columns(losses(1, 12_000))
+    rows = times(rows, (rows.age > 40) & rows.p.between(0.4, 0.499), 1.9)
+    results = evaluate(rows, **SEARCHED | LGD)
+    assert [check["id"] for check in results["checks"] if check["status"] in ("amber", "red")] == ["lgd_backtest"]
+    assert named(results["diagnosis"])[0] == [{"column": "age", "above": pytest.approx(40, abs=3)}]
+    told = " ".join([results.verdict, said(results), said(results, "options")])
+    assert "the estimated LGD" in told and "predict" not in told
+
+
+def test_a_model_that_seems_inverted_is_not_searched():
+    assert diagnosed(BOOK.assign(p=1000 / BOOK.p))["why"] == "not_searched"
 
 
 def test_an_lgd_counts_each_facility_once_and_a_pool_with_one_estimate_can_be_named():
