@@ -14,6 +14,7 @@ from reportgen.metrics.recalibration import cross_lined, cross_scaled
 from reportgen.sources.counts import Slice
 from reportgen.tasks.amount import AmountPerformance
 from reportgen.tasks.lgd import LgdPerformance
+from reportgen.tasks.target import figure_of
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,9 +78,7 @@ class AmountOptions(Options):
             mends=mends,
             gini=after.gini if remedy.model else None,
             deviance_saved=saved,
-            in_causes=tuple(
-                self.diagnosis.target.figure(part, cause.fault) for part, cause in zip(own, causes, strict=True)
-            ),
+            in_causes=tuple(figure_of(part, cause.fault) for part, cause in zip(own, causes, strict=True)),
             in_rest=rest.oe_ratio,
             spoils_rest=bool(own) and self.diagnosis.rest_status == Status.GREEN and self._has_level_off(rest),
         )

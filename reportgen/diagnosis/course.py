@@ -14,7 +14,7 @@ from reportgen.metrics.groups import BandSums
 from reportgen.metrics.ranking import null_variance
 from reportgen.metrics.tally import Tally, Total
 from reportgen.sources.counts import Slice
-from reportgen.tasks.target import METRIC_OF, Fault, Target
+from reportgen.tasks.target import Fault, Target, figure_of
 
 CELLS = 200  # the most scores that a period brings
 MOST_STARTS = 36  # periods that are tried, counting back
@@ -31,7 +31,7 @@ def find_onset(
     whole = target.view(whole)
     viewed = [target.view(each) for each in by_period.values()]
     slices = [Slice(each.counts.tally.coarsened(CELLS), sums=each.counts.sums) for each in viewed]
-    sign = 1 if fault != "ranking" and (_figure(whole, fault).value or 0.0) > 1 else -1
+    sign = 1 if fault != "ranking" and (figure_of(whole, fault).value or 0.0) > 1 else -1
 
     def split(start: int) -> tuple[Performance, Performance]:
         return pooled(whole, slices[:start]), pooled(whole, slices[start:])
@@ -46,7 +46,7 @@ def find_onset(
     steps = {start: sign * rise for start, rise in zip(starts, rises, strict=True)}
     if steps and steps[start := max(steps, key=steps.__getitem__)] > critical_z(len(steps), 0.02):
         sides = split(start)
-        before, after = (_figure(side, fault) for side in sides)
+        before, after = (figure_of(side, fault) for side in sides)
         was_off = fault == "calibration" and _is_off(sides[0], sign)
         return Onset("widened" if was_off else "opened", periods[start], before, after)
     if periods and periods[0] != first:
@@ -63,10 +63,6 @@ def pooled(like: Performance, parts: Sequence[Slice]) -> Performance:
     return replace(like, counts=Slice(tally, sums=sums[0].pool(sums) if sums else None))
 
 
-def _figure(viewed: Performance, fault: Fault) -> Estimate:
-    return viewed.metrics((METRIC_OF[fault],))[METRIC_OF[fault]]
-
-
 def _level_steps(periods: Sequence[BandSums], starts: range, design_effect: float) -> list[float]:
     """The z of the periods from each start on, against the earlier ones."""
     if not starts:
@@ -80,12 +76,12 @@ def _mean_step(before: Sequence[Performance], after: Sequence[Performance], whol
     means = []
     variance = 0.0
     for side in (before, after):
-        known = [(value, each.rows) for each in side if (value := _figure(each, fault).value) is not None]
+        known = [(value, each.rows) for each in side if (value := figure_of(each, fault).value) is not None]
         rows = sum(size for _, size in known)
         if not rows:
             return 0.0
         means.append(sum(value * size for value, size in known) / rows)
-        variance += (_figure(whole, fault).se or 0.0) ** 2 * whole.rows / rows
+        variance += (figure_of(whole, fault).se or 0.0) ** 2 * whole.rows / rows
     return (means[1] - means[0]) / math.sqrt(variance) if variance else 0.0
 
 
@@ -98,7 +94,7 @@ def _is_off(performance: Performance, sign: int) -> bool:
 
 def _tally_step(before: Performance, after: Performance, fault: Fault) -> float:
     """The rise in standard errors, on a scale whose variance does not shrink when a thin side is lucky."""
-    earlier, later = (_figure(side, fault).value for side in (before, after))
+    earlier, later = (figure_of(side, fault).value for side in (before, after))
     if earlier is None or later is None:
         return 0.0
     if fault == "ranking":

@@ -93,8 +93,8 @@ class EarlierSums:
         if self.study.baseline_cohort is None:
             return _stored(self.study.reference, tables, taken)
         found = self._rows.band_sums(tables, np.empty(0), taken, outside=True)
-        lacking = {table[0] for table in tables if len(table) == 1 and not found[table][1:, ..., ROWS].any()}
-        lacking |= {table[0] for table in tables if len(table) == 1 and not found[table][:-1, ..., ROWS].any()}
+        singles = (table for table in tables if len(table) == 1)
+        lacking = {table[0] for table in singles if not found[table][1:-1, ..., ROWS].any()}  # all blank, or unknown
         return {table: sums for table, sums in found.items() if lacking.isdisjoint(table)}
 
 

@@ -204,9 +204,10 @@ def _is_widely_shared(candidate: Candidate) -> bool:
 def _not_located(study: Study, start: Diagnosis, search: Search | None) -> Diagnosis:
     """General if a third of the rows that held all of the fault would have been found, and no group comes close."""
     assert start.check and start.cohort
+    check = start.check
     whole = start.cohort.whole
     by_period = start.by_period
-    is_dated = start.check.id in ("calibration_level", "class_level", "gini_fall", "ranking") and by_period
+    is_dated = check.id in ("calibration_level", "class_level", "gini_fall", "ranking") and by_period
     onset = find_onset(by_period, whole, start.target, start.fault, next(iter(by_period))) if is_dated else None
     start = replace(start, onset=onset)
     if start.why == "uneven":
@@ -221,18 +222,17 @@ def _not_located(study: Study, start: Diagnosis, search: Search | None) -> Diagn
     if search.mix[0] >= NARROWER:
         return replace(start, finding="general", why="mix", mix_column=search.mix[1])
     whole = search.whole_performance
-    assert start.check and start.cohort
     limit = critical_z(search.size)
     z = search.candidates[0].z if search.candidates else 0.0
     if not critical_z(search.size, STANDS_OUT) < z <= limit:
-        if start.check.id == "segments" or start.check.metric:
+        if check.id == "segments" or check.metric:
             return replace(start, why="no_group")
-        z = _if_in_a_third(start.check, whole)
+        z = _if_in_a_third(check, whole)
         if z > limit + POWER or whole.skill == "constant":
             return replace(start, finding="general", why="even")
-        if start.check.id == "lgd_backtest":  # some estimates alone may be off, which more rows would not locate
+        if check.id == "lgd_backtest":  # some estimates alone may be off, which more rows would not locate
             return replace(start, why="no_group")
-    events = start.cohort.whole.rows if start.target.waits_for_rows else whole.events
+    events = whole.rows if start.target.waits_for_rows else whole.events
     return replace(start, why="too_few", remedies=(waiting(events, z, limit + POWER),) if events and z else ())
 
 

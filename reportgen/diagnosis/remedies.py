@@ -19,7 +19,7 @@ from reportgen.metrics import recalibration
 from reportgen.metrics.estimate import Estimate
 from reportgen.metrics.tally import Tally
 from reportgen.sources.counts import Slice
-from reportgen.tasks.target import METRIC_OF
+from reportgen.tasks.target import figure_of
 
 CELLS = 2000  # the most scores that each part brings to a fit
 LEAST_COVERED = 0.9  # the share of the rows that a challenger must score
@@ -78,7 +78,7 @@ class Options:
         after = self._measured(tallies, remedy.model)
         before, loss = self._before.log_loss.value, after.log_loss.value
         saved = 1 - loss / before if before and loss is not None else None
-        in_causes = tuple(getattr(part, METRIC_OF[cause.fault]) for part, cause in zip(own, causes, strict=True))
+        in_causes = tuple(figure_of(part, cause.fault) for part, cause in zip(own, causes, strict=True))
         faults = [cause.fault for cause in causes] or [self.diagnosis.fault]
         mends = remedy.mends
         if "calibration" in faults:

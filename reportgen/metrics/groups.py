@@ -43,8 +43,8 @@ class BandSums:
         return ranking_contrast(self, whole)
 
     def slope_contrast(self, whole: "BandSums") -> "Contrast":
-        """Only for sums whose kind looks for that fault. z is positive for a flatter slope."""
-        raise NotImplementedError
+        """z is positive for a flatter slope. For events, that is a weaker ranking."""
+        return self.ranking_contrast(whole)
 
     def regained(self, whole: "BandSums") -> float:
         """What the whole's Gini would gain if this one group's events followed the score as the rest's do."""

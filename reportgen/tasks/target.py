@@ -10,7 +10,13 @@ from reportgen.metrics.groups import BandSums
 from reportgen.sources.counting.sums import Terms, UsableRows
 
 Fault: TypeAlias = Literal["calibration", "ranking", "slope"]
-METRIC_OF: dict[Fault, str] = {"calibration": "oe_ratio", "ranking": "gini", "slope": "calibration_slope"}
+
+
+def figure_of(viewed: Performance, fault: Fault) -> Estimate:
+    """The figure that shows a fault."""
+    if fault == "calibration":
+        return viewed.oe_ratio
+    return viewed.gini if fault == "ranking" else viewed.calibration_slope
 
 
 @dataclass(frozen=True)
@@ -63,9 +69,7 @@ class Target:
         return own
 
     def figure(self, own: Performance, fault: Fault) -> Estimate:
-        """The figure that shows a fault."""
-        figure: Estimate = getattr(self.view(own), METRIC_OF[fault])
-        return figure
+        return figure_of(self.view(own), fault)
 
 
 def faults_behind(breaches: Sequence[Breach], is_forecast: bool) -> tuple[Fault, ...]:
