@@ -9,7 +9,7 @@ import numpy as np
 from reportgen.analysis.performance import Performance
 from reportgen.checks.diagnosis import Growth, Onset
 from reportgen.diagnosis.search import MATERIAL, critical_z
-from reportgen.metrics.estimate import Z95, Estimate, rate
+from reportgen.metrics.estimate import Z95, rate
 from reportgen.metrics.groups import BandSums
 from reportgen.metrics.ranking import null_variance
 from reportgen.metrics.tally import Tally, Total
