@@ -89,8 +89,7 @@ class AmountOptions(Options):
         segments = after.lgd_segments if isinstance(after, LgdPerformance) else []
         return any(
             config.policy.lgd_backtest.breached(math.inf if each.oe_ratio.value is None else each.oe_ratio.value)
-            and each.cautious_p is not None
-            and each.cautious_p * len(segments) < config.significance
+            and max((each.t_p.value or 0.0) * len(segments), each.likelihood_p or 0.0) < config.significance
             for each in segments
             if each.rows >= config.policy.min_events
         )

@@ -108,6 +108,7 @@ def _search(study: Study, start: Diagnosis, targets: Sequence[Target], breaches:
             )
         if found:
             break
+    counter = replace(counter, target=start.target)
     diagnosis = locate(study, start, breaches, counter, found) if found else _not_located(study, start, search)
     if found and check.id in diagnosis.remains and all(each.fault in start.target.incidental for each in found):
         found = []

@@ -59,8 +59,6 @@ class Confidence(Target):
 class ClassProbability(Target):
     """One class's probability, as a binary forecast of that class."""
 
-    position: int = 0
-
     name = "class"
     waits_for_rows = True
 
@@ -68,14 +66,15 @@ class ClassProbability(Target):
         return (breach.id, breach.slice) == ("class_level", self.label)
 
     def terms(self, rows: UsableRows) -> Terms:
-        given = Output.of(rows).probabilities
-        own = np.zeros(len(rows.index)) if given is None else given[:, self.position]
+        is_alone = rows.rows.scores[rows.models[0]].position is not None  # as an engine gives it
+        given = None if is_alone else Output.of(rows).probabilities
+        own = rows.scores[0] if given is None else given[:, self.position]
         return Terms(own, rows.outcome == self.position, rows.mass, [rows.mass.weight * own])
 
     def view(self, own: Performance) -> Performance:
         sums = own.counts.sums
         spread = isinstance(sums, ClassCounts) and sums.probabilities and sums.probabilities.spread
-        tally = spread.against_the_rest(self.position) if spread else own.counts.tally[:0]
+        tally = spread.against_the_rest(self.position or 0) if spread else own.counts.tally[:0]
         effect = max(own.design_effect.value, own.design_effect.slope)
         return Performance(
             own.dataset, own.model, Slice(tally), True, design_effect=DesignEffect(effect, effect, effect)
@@ -91,5 +90,5 @@ def class_targets(whole: Performance, breaches: Sequence[Breach], is_forecast: b
     return [
         Errors(("ranking",), shares=tuple(actual.weight / actual.total.weight)),
         Confidence(("calibration",)),
-        *(ClassProbability(("calibration",), label, position=at) for at, label in enumerate(whole.outcome.classes)),
+        *(ClassProbability(("calibration",), label, at) for at, label in enumerate(whole.outcome.classes)),
     ]

@@ -40,7 +40,8 @@ class Target:
 
     faults: tuple[Fault, ...] = ()
     label: str | None = None
-    """The class that it is about."""
+    position: int | None = None
+    """The class that it is about, and that class's place among all."""
     incidental: tuple[Fault, ...] = ()
     """The faults that no breach shows, and that are named only if the leading check passes without their groups."""
 

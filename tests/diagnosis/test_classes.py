@@ -11,7 +11,7 @@ from sklearn.metrics import matthews_corrcoef
 import reportgen
 from reportgen.bundle.comparison import differences
 from tests.support.books import places, said
-from tests.support.classes import CLASS, LABEL_ONLY, routed, shuffled, with_odds_of
+from tests.support.classes import CLASS, LABEL_ONLY, columns, routed, shuffled, with_odds_of
 
 SEARCHED = {"segments": ["channel", "level"], "features": ["length"], "words": {"subject": "ticket"}}
 BEFORE, NOW = routed(0), routed(1)
@@ -143,3 +143,23 @@ def test_a_database_agrees_with_the_frames_and_the_email_tells_it(tmp_path, monk
     )
     assert differences(built.results["diagnosis"], evaluated(BROKEN, config=CLASS)["diagnosis"]) == []
     assert "Chat tickets are misclassified" in json.loads((built.folder / "email.json").read_text())["first"]["text"]
+
+
+@pytest.mark.parametrize("target", ["errors", "confidence", "class"])
+def test_an_engine_that_counts_in_parts_finds_the_same(target, tmp_path, monkeypatch):
+    frames = {"now": with_odds_of(NOW, IS_CHAT, "top", 12) if target == "class" else BROKEN}
+    frames = ({"before": BEFORE} if target == "errors" else {}) | frames
+    monkeypatch.setenv("TICKETS", "duckdb:///:memory:")
+    datasets = {}
+    for name, frame in frames.items():
+        frame.to_parquet(tmp_path / f"{name}.parquet")
+        datasets[name] = {"url_env": "TICKETS", "sql": f"SELECT * FROM '{tmp_path / name}.parquet'", "max_groups": 1000}
+    config = CLASS | {"segments": ["channel"], "models": {"m": columns(), "rival": columns("q")}}
+    found = reportgen.evaluate(config | {"datasets": datasets})["diagnosis"]
+    exact = reportgen.evaluate(config, frames)["diagnosis"]
+    [cause], [expected] = found["causes"], exact["causes"]
+    assert (found["target"], cause["where"], cause["rows"]) == (target, CHAT, expected["rows"])
+    assert cause["oe_ratio"]["value"] == pytest.approx(expected["oe_ratio"]["value"], rel=1e-3)
+    assert cause["explains"] == pytest.approx(expected["explains"], rel=1e-2)
+    options = [[(each["kind"], each["mends"]) for each in own["remedies"]] for own in (found, exact)]
+    assert options[0] == options[1]

@@ -35,6 +35,11 @@ class BinnedRows:
     part: Part | None = None
     """Where it holds only some of the columns."""
 
+    @property
+    def is_of_class(self) -> bool:
+        """Whether it holds only one class's probability, of rows that are counted at another time."""
+        return self.part is not None and self.part.purpose == "class"
+
     def among(self, group: Group) -> Flags:
         met = [binning.conditions[condition][self.codes[binning]] for binning, condition in group.items()]
         return np.asarray(np.logical_and.reduce(met))
@@ -80,6 +85,7 @@ class GroupCounter:
         sign = -1 if self.config.models[champion].higher_is_event else 1
         is_linear = self.counted.odds_factor(self.config.models[champion]) == 1
         bands = replace(self._part("bands", champion, groups), cutoffs=tuple(cutoffs.tolist()) * is_linear)
+        bands = next(iter(self._of_class(bands)), bands)
         parts = {table: replace(bands, binnings=(*table, *bands.binnings)) for table in tables}
 
         def add(batch: BinnedRows) -> None:
@@ -107,6 +113,13 @@ class GroupCounter:
         conditions = [each for group in groups for each in group.items()]
         binnings = tuple(binning.reduced_to(condition) for binning, condition in conditions)
         return Part(purpose, (model,) if model else (), binnings=binnings, by_period=bool(self.periods))
+
+    def _of_class(self, part: Part) -> list[Part]:
+        """The same part with the probability of the target's class, if it has one and the model gives that."""
+        position = self.target.position
+        if position is None or not self.config.models[part.scores[0]].columns:
+            return []
+        return [replace(part, purpose="class", position=position)]
 
     def _terms(self, rows: ModelRows) -> Terms:
         """The target's, or else those of the tally's events and scores."""
@@ -143,11 +156,15 @@ class GroupCounter:
             for number, counter in enumerate(counters):
                 index = np.flatnonzero((parts == number) & (own.kinds != NO_PART))
                 part = own.at(index, with_levels=number == len(groups))
-                counter.add(replace(part, period=rows.period and rows.period[index]), bool(batch.part and segments))
+                part = replace(part, period=rows.period and rows.period[index])
+                if batch.is_of_class:
+                    counter.add_to_sums(part)
+                else:
+                    counter.add(part, bool(batch.part and segments))
 
         whole = replace(self._part("tally", config.champion, groups), by_period=True)
         levels = (replace(whole, purpose="levels", segments=(name,), by_period=by_period) for name in config.segments)
-        self.scan(add, [whole, *levels])
+        self.scan(add, [whole, *self._of_class(whole), *levels])
         found = [counter.result(model.higher_is_event).corrected(self.counted.correction) for counter in counters]
         is_silent = by_period and config.outcome.horizon_months is None
         return list(map(with_silent_periods_waiting, found)) if is_silent else found
@@ -165,9 +182,11 @@ class GroupCounter:
             used = (ModelRows.of(batch.rows, self.config.champion).kinds < UNKNOWN) & batch.within(self.periods)
             parts = batch.parts(groups)
             for number, counter in enumerate(counters):
-                counter.add(own.at(np.flatnonzero(used & (parts == number))))
+                add_rows = counter.add_to_sums if batch.is_of_class else counter.add
+                add_rows(own.at(np.flatnonzero(used & (parts == number))))
 
-        self.scan(add, [self._part("bands", name, groups)])
+        whole = self._part("bands", name, groups)
+        self.scan(add, [whole, *self._of_class(whole)])
         return [each.result(model.higher_is_event).whole.corrected(self.counted.correction) for each in counters]
 
     def features(self, groups: Sequence[Group]) -> dict[str, list[Distribution]]:

@@ -95,6 +95,9 @@ class Searched(Protocol):
     @property
     def sums_type(self) -> type[BandSums]: ...
 
+    @property
+    def position(self) -> int | None: ...
+
     def terms(self, rows: UsableRows) -> Terms | None: ...
 
 
