@@ -60,7 +60,7 @@ def test_a_class_that_has_grown_is_named():
 def test_a_level_in_which_the_model_only_guesses_fails():
     broken = LATER.assign(y=LATER.y.mask(LATER.level == "b", SOUND.y))
     results = evaluate(broken, SOUND, segments=["level"], **LABEL_ONLY)
-    assert "it fails where level is b" in results.verdict
+    assert "it has got worse for cases with level “b”" in results.verdict
 
 
 def test_a_shifted_mix_shows_before_the_outcomes_do():
