@@ -158,7 +158,7 @@ from reportgen.config.data import SparkSource
 from reportgen.sources.engines.spark import LOOPBACK, Spark
 
 context = SparkContext("local[1]", conf=SparkConf().setAll(LOOPBACK.items()))
-Spark.start(SparkSource(table="t"), "").close()
+Spark.start(SparkSource(table="t"), "", None).close()
 print(context.range(3).count())
 """
     env = os.environ | {"SPARK_LOCAL_IP": "127.0.0.1", "PYSPARK_PYTHON": sys.executable}

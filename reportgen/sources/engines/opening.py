@@ -73,7 +73,9 @@ class _Engines:
         _require("pyspark", "spark", key)
         from reportgen.sources.engines.spark import Spark
 
-        engine = self._spark(key, dataset.spark) if dataset.spark else Spark(frame.sparkSession)
+        engine = (
+            self._spark(key, dataset.spark, dataset.timeout_minutes) if dataset.spark else Spark(frame.sparkSession)
+        )
         return self._once(engine.session, lambda: engine)
 
     def close(self) -> None:
@@ -86,13 +88,13 @@ class _Engines:
             self._open[key] = engine, Watchdog(engine.cancel, engine.close)
         return self._open[key]
 
-    def _spark(self, key: str, settings: SparkSource) -> Any:
+    def _spark(self, key: str, settings: SparkSource, minutes: float | None) -> Any:
         from reportgen.sources.engines.spark import Spark
 
         token = _secret(settings.token_env, f"{key}.spark.token_env") if settings.token_env else ""
         place = (settings.master, settings.remote, token)
         if place not in self._sessions:
-            self._sessions[place] = Spark.start(settings, token)
+            self._sessions[place] = Spark.start(settings, token, minutes)
         return self._sessions[place]
 
 

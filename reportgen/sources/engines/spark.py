@@ -4,7 +4,8 @@ import re
 import string
 import uuid
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
+from functools import partial
 from itertools import pairwise
 from typing import Any, Self
 from urllib.parse import quote, unquote
@@ -17,6 +18,7 @@ from pyspark.sql import SparkSession, types
 from reportgen.config.data import Dataset, SparkSource
 from reportgen.errors import Problem, SetupError
 from reportgen.sources.engines.engine import Cells, Dialect, EngineError, SqlColumn
+from reportgen.sources.engines.watchdog import Watchdog
 
 LOOPBACK = {"spark.driver.host": "127.0.0.1", "spark.driver.bindAddress": "127.0.0.1", "spark.ui.enabled": "false"}
 SETTINGS = {"spark.ui.showConsoleProgress": "false", "spark.sql.csv.parser.columnPruning.enabled": "false"}
@@ -73,13 +75,14 @@ class Spark:
         self._tag = f"reportgen_{uuid.uuid4().hex}"
 
     @classmethod
-    def start(cls, settings: SparkSource, token: str) -> Self:
+    def start(cls, settings: SparkSource, token: str, minutes: float | None) -> Self:
         """Connect to a session or launch one. One that is already running is used, and left running."""
         if settings.remote:
             return cls(_connect(settings.remote, token), True, token)
         running = _running_session()
         if running is None:
-            return cls(_launch(settings.master), True)
+            with closing(Watchdog(lambda: None, lambda: None)) as watchdog:  # a launch cannot be cancelled
+                return cls(watchdog.call(partial(_launch, settings.master), minutes), True)
         if settings.master and settings.master != (master := _master_of(running)):
             what = f"a session on {master or 'an unnamed master'} is already running"
             raise EngineError(what, "Stop it, or leave out master.")
