@@ -368,7 +368,8 @@ def _events_cease(study: Study) -> Iterator[StudyWarning]:
     wholes = [line.cohorts[period].whole for period in judged]
     rate = sum(each.events for each in wholes) / sum(each.rows for each in wholes[: -len(silent)])
     if (expected := round(rate * sum(each.rows for each in wholes[-len(silent) :]))) >= MANY_EVENTS:
-        what = f"has no event from {silent[-1]} on, where the earlier rate gives about {expected:,}."
+        event = "event" if study.task is BINARY else "non-zero outcome"
+        what = f"has no {event} from {silent[-1]} on, where the earlier rate gives about {expected:,}."
         mend = "If 0 stands for an outcome that is not yet known, set outcome.horizon_months. If not, check the feed."
         yield _warning("events_cease", config.assessed, None, what, mend, period=silent[-1])
 
