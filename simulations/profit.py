@@ -11,10 +11,10 @@ import numpy as np
 from scipy.special import expit, ndtri
 
 from reportgen.analysis.business import BusinessCase
-from reportgen.analysis.performance import Performance
 from reportgen.config.schema import Economics
 from reportgen.metrics.tally import Floats, Tally
 from reportgen.sources.counts import Slice
+from reportgen.tasks.performance import Performance
 
 SEED = 1
 ROWS = 5000

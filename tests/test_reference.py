@@ -5,7 +5,7 @@ import json
 import pytest
 
 import reportgen
-from reportgen.analysis.performance import METRICS
+from reportgen.tasks.performance import METRICS
 from tests.support.measuring import leaves
 
 # The reference's name for a figure, and its path in results.json.

@@ -12,7 +12,6 @@ import numpy as np
 from pydantic import TypeAdapter
 
 from reportgen.analysis.cohort import Cohort
-from reportgen.analysis.performance import Precedent
 from reportgen.analysis.power import Power, power_of
 from reportgen.config.schema import Config
 from reportgen.config.stored import read_stored
@@ -26,6 +25,7 @@ from reportgen.metrics.vintage import Vintage
 from reportgen.sources.cleaning.readers import level_key
 from reportgen.sources.counting.slicing import natural_order
 from reportgen.sources.counts import Slice
+from reportgen.tasks.performance import Precedent
 from reportgen.tasks.registry import BINARY, TASKS, task_of
 
 BASELINE = "baseline.json"

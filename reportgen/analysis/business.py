@@ -5,12 +5,12 @@ from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from typing import Literal
 
-from reportgen.analysis.performance import Performance
 from reportgen.config.schema import Economics
 from reportgen.metrics import gains
 from reportgen.metrics.bootstrap import FEW
 from reportgen.metrics.estimate import Estimate
 from reportgen.metrics.gains import Campaign, Terms, best_depth, campaign, stop_near
+from reportgen.tasks.performance import Performance
 
 NEAR = 0.005  # a cut-off that misses the depth by less than this share of the list counts as hitting it
 NEARLY_EVERYONE = 0.9  # a best depth from here on must clearly beat acting on everyone

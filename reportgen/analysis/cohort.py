@@ -9,7 +9,6 @@ from itertools import pairwise
 import numpy as np
 from scipy.special import ndtr, ndtri
 
-from reportgen.analysis.performance import Performance
 from reportgen.config.rating import GradeScale
 from reportgen.metrics.bands import band_starts
 from reportgen.metrics.estimate import effective_size
@@ -18,6 +17,7 @@ from reportgen.metrics.probability import EPSILON, binomial_p, expected_weight, 
 from reportgen.metrics.tally import Mass, Tally, Total
 from reportgen.sources.counting.slicing import NO_LEVEL
 from reportgen.sources.counts import ModelCounts, Slice
+from reportgen.tasks.performance import Performance
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,6 @@ from functools import cached_property
 import numpy as np
 
 from reportgen.analysis.cohort import Cohort
-from reportgen.analysis.performance import Performance
 from reportgen.config.fairness import Grouping
 from reportgen.config.policy import Policy
 from reportgen.metrics import fairness
@@ -16,6 +15,7 @@ from reportgen.metrics.fairness import NO_COMPARISON, Split
 from reportgen.metrics.tally import Floats, Total
 from reportgen.sources.counting.crossing import find_reference
 from reportgen.sources.counting.slicing import NO_LEVEL
+from reportgen.tasks.performance import Performance
 
 SHARES_FLAGGED = np.linspace(0.01, 0.9, 90)  # where the impact ratio is traced
 

@@ -6,11 +6,11 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from reportgen.analysis.cohort import Cohort
-from reportgen.analysis.performance import Performance
 from reportgen.analysis.timeline import Timeline
 from reportgen.metrics.estimate import Estimate, two_sided, z_score
 from reportgen.metrics.tally import Tally
 from reportgen.sources.counts import Slice
+from reportgen.tasks.performance import Performance
 
 FEWEST_PERIODS = 3
 MOST_STARTS = 24  # periods that are tried as the start of the change, counting back

@@ -12,7 +12,6 @@ from reportgen.analysis.baseline import Baseline, freeze_baseline
 from reportgen.analysis.business import BusinessCase, Plan
 from reportgen.analysis.cohort import Cohort
 from reportgen.analysis.experiment import Experiment
-from reportgen.analysis.performance import Performance
 from reportgen.analysis.recent import Change, find_change
 from reportgen.analysis.references import References, find_stored
 from reportgen.analysis.reported import Reported, SettingChange
@@ -27,6 +26,7 @@ from reportgen.metrics.ranking import Fall
 from reportgen.sources.counting.maturity import AWAITING, is_observed_before
 from reportgen.sources.counts import Aggregates, DatasetCounts, RatingCounts, Slice
 from reportgen.sources.reading import Frames
+from reportgen.tasks.performance import Performance
 from reportgen.tasks.registry import task_of
 from reportgen.tasks.task import Task
 

@@ -12,7 +12,6 @@ from typing import Any
 from reportgen.analysis.baseline import Baseline, Drift, feature_drift, score_drift
 from reportgen.analysis.cohort import Cohort
 from reportgen.analysis.experiment import Experiment, judged_experiment, since_share_changed
-from reportgen.analysis.performance import Performance, Precedent
 from reportgen.analysis.versions import Versions
 from reportgen.config.baselines import OtherBaseline
 from reportgen.config.schema import Config
@@ -25,6 +24,7 @@ from reportgen.metrics.ranking import Fall, gini_fall
 from reportgen.metrics.recalibration import expected_performance
 from reportgen.sources.counting.maturity import AWAITING, is_due
 from reportgen.sources.counts import DatasetCounts, ModelCounts, Slice
+from reportgen.tasks.performance import Performance, Precedent
 
 WINDOWS = (3, 12)  # periods that are pooled where the latest alone shows too little
 WINDOW_CELLS = 4000  # the most scores that a period brings to such a window

@@ -5,10 +5,10 @@ from functools import cached_property
 from typing import Literal, TypeAlias
 
 from reportgen.analysis.cohort import Cohort
-from reportgen.analysis.performance import Performance
 from reportgen.checks.check import Check, Status
 from reportgen.metrics.estimate import Estimate
 from reportgen.sources.counting.binning import Condition
+from reportgen.tasks.performance import Performance
 from reportgen.tasks.target import Fault, Target
 
 Why: TypeAlias = Literal[

@@ -6,11 +6,11 @@ from functools import cache
 from typing import Any, TypeVar
 
 from reportgen.analysis.cohort import Cohort
-from reportgen.analysis.performance import Performance
 from reportgen.analysis.timeline import Assessment
 from reportgen.checks.check import Status
 from reportgen.config.policy import Limits, Policy, Range
 from reportgen.metrics.estimate import Estimate, holm
+from reportgen.tasks.performance import Performance
 
 Key = TypeVar("Key", bound=Hashable)
 FEWEST_EXPECTED = 5  # events, from which a level can be judged whatever was observed

@@ -7,13 +7,13 @@ from dataclasses import replace
 from scipy.special import ndtri
 
 from reportgen.analysis.cohort import Cohort
-from reportgen.analysis.performance import Performance, Precedent
 from reportgen.analysis.timeline import Assessment
 from reportgen.checks.check import OWN_OUTCOMES, Check, Status
 from reportgen.checks.judging import STANDS_OUT, Judgement, Trial, judge, too_little
 from reportgen.config.policy import Ceiling, Floor, Limits, Policy
 from reportgen.metrics import ranking as ranks
 from reportgen.metrics.estimate import Z95, Estimate, Undefined, upper_tail, z_score
+from reportgen.tasks.performance import Performance, Precedent
 
 BARELY = 0.1  # the Gini below which a ranking is barely better than chance
 POWER = 0.8

@@ -6,11 +6,11 @@ from dataclasses import dataclass, replace
 from statistics import median
 
 from reportgen.analysis.cohort import Cohort
-from reportgen.analysis.performance import Performance
 from reportgen.analysis.timeline import Assessment, PeriodRecord
 from reportgen.checks.check import Check, Status
 from reportgen.metrics.estimate import Estimate, Undefined
 from reportgen.metrics.periods import Period
+from reportgen.tasks.performance import Performance
 
 # Other exclusions are ones that the user asked for, or rows that await their outcome.
 UNUSABLE = (

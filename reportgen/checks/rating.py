@@ -8,7 +8,6 @@ from dataclasses import replace
 import numpy as np
 
 from reportgen.analysis.cohort import Grade
-from reportgen.analysis.performance import Performance
 from reportgen.analysis.rating import cohorts_by_year, long_run_of_all
 from reportgen.analysis.timeline import Assessment
 from reportgen.checks.check import Check
@@ -19,6 +18,7 @@ from reportgen.metrics.estimate import Estimate, Undefined
 from reportgen.metrics.rating import FEWEST_YEARS
 from reportgen.metrics.tally import Mass, Tally
 from reportgen.sources.counts import Slice
+from reportgen.tasks.performance import Performance
 
 CELLS = 200  # the scores are pooled into so many, which keeps the events expected
 

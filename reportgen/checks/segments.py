@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 from functools import cache
 
 from reportgen.analysis.cohort import Cohort
-from reportgen.analysis.performance import Performance
 from reportgen.analysis.timeline import Assessment
 from reportgen.checks import performance as whole_checks
 from reportgen.checks.check import Check, Status
@@ -25,6 +24,7 @@ from reportgen.config.policy import Floor, Policy, SegmentLimits
 from reportgen.metrics.estimate import Estimate, Undefined
 from reportgen.metrics.ranking import Fall, gini_fall
 from reportgen.sources.cleaning.readers import level_key
+from reportgen.tasks.performance import Performance
 
 Key = tuple[str, str, str]
 """A column, one of its levels, and the fault that is tested for."""

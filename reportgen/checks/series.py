@@ -6,13 +6,13 @@ from itertools import groupby
 from statistics import median
 from typing import Literal
 
-from reportgen.analysis.performance import Performance
 from reportgen.analysis.study import Study
 from reportgen.analysis.timeline import PeriodRecord
 from reportgen.checks.check import Check
 from reportgen.checks.verdict import Verdict
 from reportgen.config.policy import CUTOFF_METRICS
 from reportgen.metrics.estimate import Estimate
+from reportgen.tasks.performance import Performance
 
 FIGURE_OF_CHECK = {
     "ranking": "gini",

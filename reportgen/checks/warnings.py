@@ -11,7 +11,6 @@ import numpy as np
 from reportgen.analysis.cohort import Cohort
 from reportgen.analysis.names import label_keys
 from reportgen.analysis.opening import never_has_outcomes, without_outcomes
-from reportgen.analysis.performance import Performance
 from reportgen.analysis.study import Study
 from reportgen.analysis.vintages import young_cohorts
 from reportgen.checks.check import Check
@@ -24,6 +23,7 @@ from reportgen.metrics.dependence import ties_share_outcomes
 from reportgen.metrics.tally import Flags, Floats, Tally
 from reportgen.sources.counting.maturity import AWAITING, fixed_date, is_observed_before
 from reportgen.sources.rows import Reading
+from reportgen.tasks.performance import Performance
 from reportgen.tasks.registry import BINARY
 
 FIXED_AS_OF = "fixed_as_of"

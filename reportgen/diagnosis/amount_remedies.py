@@ -4,7 +4,6 @@ import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from reportgen.analysis.performance import Performance
 from reportgen.checks.check import Status
 from reportgen.checks.diagnosis import AmountRemedy, Remedy
 from reportgen.diagnosis.course import pooled
@@ -14,6 +13,7 @@ from reportgen.metrics.recalibration import cross_lined, cross_scaled
 from reportgen.sources.counts import Slice
 from reportgen.tasks.amount import AmountPerformance
 from reportgen.tasks.lgd import LgdPerformance
+from reportgen.tasks.performance import Performance
 from reportgen.tasks.target import figure_of
 
 

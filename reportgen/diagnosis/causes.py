@@ -4,7 +4,6 @@ import math
 from collections.abc import Sequence
 from dataclasses import replace
 
-from reportgen.analysis.performance import Performance
 from reportgen.analysis.study import Study
 from reportgen.analysis.timeline import Timeline
 from reportgen.checks.check import Check, Status
@@ -19,6 +18,7 @@ from reportgen.metrics.ranking import gini_fall
 from reportgen.metrics.tally import NOBODY, Total
 from reportgen.sources.counting.groups import Group, GroupCounter
 from reportgen.sources.counts import Slice
+from reportgen.tasks.performance import Performance
 from reportgen.tasks.target import Fault
 
 LEADING: dict[Fault, tuple[str, ...]] = {

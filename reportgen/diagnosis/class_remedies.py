@@ -3,11 +3,11 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from reportgen.analysis.performance import Performance
 from reportgen.checks.diagnosis import Remedy
 from reportgen.diagnosis.course import pooled
 from reportgen.diagnosis.remedies import Options
 from reportgen.metrics.ranking import gini_fall
+from reportgen.tasks.performance import Performance
 
 
 @dataclass(frozen=True, eq=False)

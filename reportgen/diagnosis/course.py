@@ -6,7 +6,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from reportgen.analysis.performance import Performance
 from reportgen.checks.diagnosis import Growth, Onset
 from reportgen.diagnosis.search import MATERIAL, critical_z
 from reportgen.metrics.estimate import Z95, rate
@@ -14,6 +13,7 @@ from reportgen.metrics.groups import BandSums
 from reportgen.metrics.ranking import null_variance
 from reportgen.metrics.tally import Tally, Total
 from reportgen.sources.counts import Slice
+from reportgen.tasks.performance import Performance
 from reportgen.tasks.target import Fault, Target, figure_of
 
 CELLS = 200  # the most scores that a period brings

@@ -6,7 +6,6 @@ from dataclasses import replace
 from functools import partial
 
 from reportgen.analysis.cohort import Cohort
-from reportgen.analysis.performance import PROBABILITY_METRICS, Performance
 from reportgen.analysis.study import Study
 from reportgen.analysis.timeline import WINDOWS
 from reportgen.checks.check import Check
@@ -29,6 +28,7 @@ from reportgen.sources.counting.binning import Binning
 from reportgen.sources.counting.groups import GroupCounter
 from reportgen.sources.counting.slicing import NO_LEVEL
 from reportgen.sources.rereading import Rereader, SourceChanged
+from reportgen.tasks.performance import PROBABILITY_METRICS, Performance
 from reportgen.tasks.target import Breach, Fault, Target
 
 OF_THE_WHOLE = ("ranking", "gini_fall", "calibration_level", "calibration_slope")

@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from reportgen.analysis.performance import Performance
 from reportgen.analysis.study import Study
 from reportgen.checks.check import Status
 from reportgen.checks.diagnosis import Diagnosis, Remedy
@@ -19,6 +18,7 @@ from reportgen.metrics import recalibration
 from reportgen.metrics.estimate import Estimate
 from reportgen.metrics.tally import Tally
 from reportgen.sources.counts import Slice
+from reportgen.tasks.performance import Performance
 from reportgen.tasks.target import figure_of
 
 CELLS = 2000  # the most scores that each part brings to a fit

@@ -9,7 +9,6 @@ from itertools import combinations, islice, product
 import numpy as np
 from scipy.special import ndtri
 
-from reportgen.analysis.performance import Performance
 from reportgen.config.policy import Policy
 from reportgen.metrics.bands import band_starts
 from reportgen.metrics.groups import ROWS, BandSums
@@ -17,6 +16,7 @@ from reportgen.metrics.tally import Floats
 from reportgen.sources.counting.binning import Binning
 from reportgen.sources.counting.groups import Columns, Group, GroupCounter
 from reportgen.sources.rereading import SourceChanged
+from reportgen.tasks.performance import Performance
 from reportgen.tasks.target import Fault, Target
 
 MOST_CAUSES = 3

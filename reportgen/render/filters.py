@@ -11,12 +11,12 @@ from markupsafe import Markup, escape
 
 from reportgen.analysis.business import Plan
 from reportgen.analysis.names import reading_order
-from reportgen.analysis.performance import Performance
 from reportgen.metrics.estimate import Estimate
 from reportgen.metrics.periods import Period
 from reportgen.render import numbers
 from reportgen.render.markdown import markdown
 from reportgen.render.tables import ems, plain, wrapping
+from reportgen.tasks.performance import Performance
 
 AVERAGE_LETTER = 0.425  # ems, in English prose
 

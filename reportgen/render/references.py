@@ -4,13 +4,13 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from reportgen.analysis.performance import Performance
 from reportgen.analysis.study import Study
 from reportgen.config.explain import unknown
 from reportgen.errors import ConfigError, Problem
 from reportgen.metrics.estimate import Estimate
 from reportgen.render.document import Document
 from reportgen.render.tables import plain
+from reportgen.tasks.performance import Performance
 
 KINDS = ("table", "figure", "section", "value")
 SHARES = ("event_rate", "break_even_point", "flag_rate", "precision", "recall")

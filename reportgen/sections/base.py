@@ -9,7 +9,6 @@ from typing import ClassVar, Generic, Literal, TypeAlias, TypeVar
 
 from pydantic import Field
 
-from reportgen.analysis.performance import Performance, Skill
 from reportgen.analysis.study import Study
 from reportgen.checks.check import Check, Status
 from reportgen.checks.judging import too_little
@@ -18,6 +17,7 @@ from reportgen.checks.verdict import Verdict
 from reportgen.config.fields import Settings, Share
 from reportgen.metrics.bands import Band
 from reportgen.metrics.estimate import Estimate
+from reportgen.tasks.performance import Performance, Skill
 from reportgen.tasks.registry import TASKS
 
 Entry: TypeAlias = tuple[tuple[str, ...], object]

@@ -8,7 +8,6 @@ from typing import Literal
 
 from reportgen.analysis.business import Plan, Step
 from reportgen.analysis.cohort import Cohort
-from reportgen.analysis.performance import Performance
 from reportgen.analysis.recent import Figure
 from reportgen.checks.check import Check, Status
 from reportgen.checks.performance import BARELY
@@ -16,6 +15,7 @@ from reportgen.metrics.estimate import Estimate, two_sided, z_score
 from reportgen.metrics.periods import Period
 from reportgen.metrics.tally import Floats
 from reportgen.sections.base import BriefSection, Entry, band_row, under
+from reportgen.tasks.performance import Performance
 
 COMPARED_AT = 0.3  # the share of each group's own list whose gain results.json gives; groups are compared by Gini
 PLACES_SHOWN = 6

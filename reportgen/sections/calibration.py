@@ -8,7 +8,6 @@ from typing import Literal
 import numpy as np
 from pydantic import Field
 
-from reportgen.analysis.performance import Performance
 from reportgen.checks.check import Check, Status
 from reportgen.checks.judging import too_little
 from reportgen.checks.performance import is_calibrated
@@ -20,6 +19,7 @@ from reportgen.metrics.estimate import Estimate
 from reportgen.metrics.tally import LARGE, Floats, Tally
 from reportgen.sections.base import Entry, Section, under
 from reportgen.sources.counts import Slice
+from reportgen.tasks.performance import Performance
 
 COMPARED = ("auc", "log_loss", "brier", "oe_ratio", "calibration_slope")
 

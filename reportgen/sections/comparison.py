@@ -7,7 +7,6 @@ from typing import Literal
 
 from pydantic import Field
 
-from reportgen.analysis.performance import Performance
 from reportgen.checks.judging import too_little
 from reportgen.config.fields import Settings, Share
 from reportgen.metrics.distribution import Rounding
@@ -16,6 +15,7 @@ from reportgen.metrics.gains import Stop, stop_near
 from reportgen.metrics.ranking import Paired, auc_difference, swap_sets
 from reportgen.sections.base import Entry, Section
 from reportgen.sources.counts import Slice
+from reportgen.tasks.performance import Performance
 
 LEVEL = 0.05  # matches the 95% interval of the difference
 COMPARED = ("auc", "gini", "ks", "top_decile_lift", "brier", "log_loss", "oe_ratio", "calibration_slope")

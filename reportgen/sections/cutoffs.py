@@ -9,11 +9,11 @@ from typing import Literal
 import numpy as np
 from pydantic import Field
 
-from reportgen.analysis.performance import Performance
 from reportgen.config.fields import Number, OneOrMore, Settings, Share
 from reportgen.metrics.confusion import Confusion, advantage_over_all, benefit_of_all, best_f_cutoff, net_benefit
 from reportgen.metrics.estimate import Estimate
 from reportgen.sections.base import Entry, Section, under
+from reportgen.tasks.performance import Performance
 
 EVERY_SCORE_UP_TO = 25
 STEPS = 50

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
 
-from reportgen.analysis.performance import Performance
 from reportgen.checks.quality import UNUSABLE
 from reportgen.metrics.curves import median_score
 from reportgen.metrics.estimate import Estimate, rate
 from reportgen.sections.base import EVERY_KIND, Entry, NoOptions, Section, under
 from reportgen.sources.rows import Detail, Reading
+from reportgen.tasks.performance import Performance
 
 
 class DataSummary(Section[NoOptions]):

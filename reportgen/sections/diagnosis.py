@@ -1,9 +1,9 @@
 """Where a breach is concentrated, and what would help."""
 
-from reportgen.analysis.performance import Performance
 from reportgen.checks.diagnosis import Cause, Diagnosis
 from reportgen.sections.base import NoOptions, Section
 from reportgen.sources.counting.binning import Condition
+from reportgen.tasks.performance import Performance
 from reportgen.tasks.target import Target
 
 

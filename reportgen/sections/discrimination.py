@@ -8,13 +8,13 @@ from typing import Literal
 
 from pydantic import Field
 
-from reportgen.analysis.performance import Performance, Skill
 from reportgen.config.fields import Number, OneOrMore, Settings, Share
 from reportgen.metrics.confusion import Confusion
 from reportgen.metrics.curves import Curves
 from reportgen.metrics.estimate import Estimate
 from reportgen.sections.base import Entry, NoOptions, Section, under
 from reportgen.sources.counts import Slice
+from reportgen.tasks.performance import Performance, Skill
 
 
 class Discrimination(Section[NoOptions]):

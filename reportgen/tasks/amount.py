@@ -8,7 +8,6 @@ from typing import ClassVar
 
 import numpy as np
 
-from reportgen.analysis.performance import Doubt, Performance, Precedent, Skill
 from reportgen.config.schema import Config
 from reportgen.metrics.amount_groups import AmountSums, amount_terms
 from reportgen.metrics.amount_pairs import AmountPair
@@ -31,6 +30,7 @@ from reportgen.metrics.tally import Floats, Mass
 from reportgen.sources.counting.sums import JointCounter, Terms, UsableRows
 from reportgen.sources.rows import Exclusion, Rows
 from reportgen.tasks.figures import COPIES_OUTCOME, KindPerformance
+from reportgen.tasks.performance import Doubt, Performance, Precedent, Skill
 from reportgen.tasks.target import Breach, Target, faults_behind
 from reportgen.tasks.task import Task
 

@@ -5,13 +5,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from reportgen.analysis.performance import Performance
 from reportgen.metrics.class_counts import ClassCounts
 from reportgen.metrics.class_groups import ErrorSums
 from reportgen.metrics.estimate import DesignEffect
 from reportgen.sources.counting.classes import Output
 from reportgen.sources.counting.sums import Terms, UsableRows
 from reportgen.sources.counts import Slice
+from reportgen.tasks.performance import Performance
 from reportgen.tasks.target import Breach, Target
 
 OF_ERRORS = (None, "accuracy", "accuracy_gain", "mcc", "gini", "kappa")

@@ -6,7 +6,6 @@ from functools import cached_property
 
 import numpy as np
 
-from reportgen.analysis.performance import Doubt, Performance, Precedent, Skill
 from reportgen.config.schema import Config
 from reportgen.metrics import probability
 from reportgen.metrics.class_counts import (
@@ -26,6 +25,7 @@ from reportgen.sources.counting.classes import ClassCounting
 from reportgen.sources.counts import Slice
 from reportgen.tasks.class_targets import class_targets
 from reportgen.tasks.figures import COPIES_OUTCOME, KindPerformance
+from reportgen.tasks.performance import Doubt, Performance, Precedent, Skill
 from reportgen.tasks.task import Task
 
 LEAST_ROWS = 100  # outside the commonest class, from which a model without a mistake is doubted

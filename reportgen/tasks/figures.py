@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from functools import cached_property
 
-from reportgen.analysis.performance import Doubt, Performance, Precedent
 from reportgen.metrics.estimate import Estimate, Undefined
+from reportgen.tasks.performance import Doubt, Performance, Precedent
 
 COPIES_OUTCOME = Doubt(
     "copies_outcome",

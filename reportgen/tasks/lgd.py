@@ -6,7 +6,6 @@ from functools import cached_property, partial
 
 import numpy as np
 
-from reportgen.analysis.performance import Doubt, Skill
 from reportgen.config.schema import Config
 from reportgen.metrics.amounts import Amounts, Figure, Lorenz, estimate_of
 from reportgen.metrics.estimate import Estimate, Undefined
@@ -16,6 +15,7 @@ from reportgen.metrics.tally import Floats, Mass
 from reportgen.sources.counting.sums import JointCounter, UsableRows
 from reportgen.sources.rows import Rows
 from reportgen.tasks.amount import AMOUNT, AmountCounting, AmountPerformance, amount_targets
+from reportgen.tasks.performance import Doubt, Skill
 
 MOST_SHARE = 2.0  # a column with a quarter of its values above this is taken for percentages
 

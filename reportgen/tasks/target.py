@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import ClassVar, Literal, TypeAlias
 
-from reportgen.analysis.performance import Performance
 from reportgen.metrics.estimate import Estimate
 from reportgen.metrics.groups import BandSums
 from reportgen.sources.counting.sums import Terms, UsableRows
+from reportgen.tasks.performance import Performance
 
 Fault: TypeAlias = Literal["calibration", "ranking", "slope"]
 

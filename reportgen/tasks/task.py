@@ -4,9 +4,9 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
-from reportgen.analysis.performance import Performance
 from reportgen.config.schema import Config
 from reportgen.sources.counting.sums import Counting
+from reportgen.tasks.performance import Performance
 from reportgen.tasks.target import Breach, Target, binary_targets
 
 

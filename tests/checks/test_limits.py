@@ -4,8 +4,8 @@ from typing import get_args
 
 import pytest
 
-from reportgen.analysis.performance import METRICS
 from reportgen.config.policy import CUTOFF_METRICS, BinaryMetric
+from reportgen.tasks.performance import METRICS
 from tests.support.measuring import score
 from tests.support.packs import check, results_of
 from tests.support.samples import grouped

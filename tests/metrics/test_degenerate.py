@@ -7,8 +7,8 @@ import pytest
 from pytest import approx
 from sklearn import metrics
 
-from reportgen.analysis.performance import METRICS, PROBABILITY_METRICS
 from reportgen.sections.registry import SECTIONS
+from reportgen.tasks.performance import METRICS, PROBABILITY_METRICS
 from tests.support.measuring import evaluated, leaves, measured, score
 from tests.support.samples import grouped, rows, simulated
 

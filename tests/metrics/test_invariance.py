@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from pytest import approx
 
-from reportgen.analysis.performance import METRICS
+from reportgen.tasks.performance import METRICS
 from tests.support.measuring import leaves, model_results, score
 from tests.support.samples import simulated
 

@@ -3,9 +3,9 @@
 import pandas as pd
 
 import reportgen
-from reportgen.analysis.performance import Performance
 from reportgen.metrics.tally import Tally
 from reportgen.sources.counts import Slice
+from reportgen.tasks.performance import Performance
 
 CONFIG = {"title": "Test", "outcome": "y", "models": {"m": "p"}}
 
