@@ -123,7 +123,11 @@ def run_stages(
         progress("metrics")
         verdict = assess(study)
         verdict = replace(verdict, warnings=verdict.warnings + _template_warnings(study))
+        memory.release()
         verdict = replace(verdict, diagnosis=diagnose(study, verdict))
+        if study.period and verdict.diagnosis.cohort:
+            verdict.diagnosis.cohort.counts.release()
+        memory.release()
         assessed = Report(study, verdict, chosen_sections(study, verdict), collect_build_info(study))
         report = amend(assessed) if amend else assessed
         if report is None:
@@ -176,6 +180,8 @@ def render(report: Report, formats: Iterable[str], progress: Progress) -> dict[s
     for counted in report.study.datasets.values():
         for counts in counted.models.values():
             counts.whole.tally.release_sums()
+            for period in counts.periods.values():
+                period.release()
     memory.release()
     files = computed_files(report) | {RESOLVED: as_json(resolve_config(report.study.config))}
     for name, output in FORMATS.items():

@@ -47,6 +47,8 @@ class References:
             name = cohort.whole.dataset
             features = self.timeline().features(cohort.periods) if cohort.periods else self.features_of(name)
             self._frozen[given] = freeze_baseline(name, cohort, features)
+            if cohort.periods:
+                cohort.counts.release()
         return self._frozen[given]
 
     def _pool(self, given: OtherBaseline) -> Cohort:

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
+from reportgen import memory
 from reportgen.analysis.cohort import Cohort
 from reportgen.analysis.reported import Reported
 from reportgen.analysis.study import Study
@@ -196,7 +197,9 @@ class Verdict:
 
 def assess(study: Study) -> Verdict:
     found = list(_dated_checks(study.now))
+    memory.release()
     by_period = _checks_by_period(study)
+    memory.release()
     records = _with_statuses(study, by_period, found) if study.period else {}
     start = study.versions.start(study.period)
     this_version = {name: record for name, record in records.items() if name >= start}

@@ -135,6 +135,8 @@ class Report:
             yield ("datasets", name, "rows_read"), counts.rows_read
         for performance in study.wholes:
             yield from slice_entries(under(performance), performance)
+            if study.period:  # whose sections look at periods
+                performance.counts.tally.release_all()
             yield under(performance, "excluded"), study.datasets[performance.dataset].models[performance.model].excluded
             yield under(performance, "design_effect"), performance.design_effect.value
             yield under(performance, "subjects"), performance.design_effect.subjects

@@ -82,7 +82,10 @@ class Others(Section[NoOptions]):
         effect = self.study.timeline.cohorts[period].whole.design_effect
         ours = replace(self.study.measured(config.assessed, config.champion, champion), design_effect=effect)
         theirs = replace(self.study.measured(config.assessed, model, challenger), design_effect=effect)
-        return Beside(ours.rows, ours.events, theirs.gini, ours.gini, theirs.oe_ratio, ours.oe_ratio)
+        found = Beside(ours.rows, ours.events, theirs.gini, ours.gini, theirs.oe_ratio, ours.oe_ratio)
+        for each in (champion, challenger):
+            each.tally.release_all()
+        return found
 
     def calendar(self, model: str) -> dict[str, Beside | None]:
         """A challenger's latest periods, with None for a gap."""

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import ClassVar, Literal
 
+from reportgen import memory
 from reportgen.config.data import Outcome
 from reportgen.config.schema import Config
 from reportgen.metrics import gains, logistic, probability, ranking, recalibration
@@ -43,6 +44,7 @@ PROBABILITY_METRICS = (
 METRICS = RANKING_METRICS + PROBABILITY_METRICS
 OUTCOME_METRICS = ("event_rate", "auc", "gini", "ks", "top_decile_lift", "brier", "oe_ratio", "calibration_slope")
 COMPARED_METRICS = ("event_rate", "auc", "gini", "ks", "brier", "oe_ratio", "calibration_slope")
+HUGE = 2_000_000  # scores, beyond which the working arrays of each metric are worth giving back
 RARE = 0.1  # below this event rate, accuracy and ROC mislead
 LEAST_MEAN_WEIGHT = 0.1  # below which weights are taken for shares
 
@@ -209,7 +211,13 @@ class Performance:
         return False
 
     def metrics(self, names: tuple[str, ...] | None = None) -> dict[str, Estimate]:
-        return {name: getattr(self, name) for name in (self.all_metrics if names is None else names)}
+        found = {}
+        for name in self.all_metrics if names is None else names:
+            is_new = name not in vars(self)
+            found[name] = getattr(self, name)
+            if is_new and len(self.counts.tally) > HUGE:
+                memory.release()
+        return found
 
     def rounding(self, digits: int | None) -> Rounding | None:
         """What it did to the figures that the scores were rounded to so many digits."""
