@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 
+from reportgen import memory
 from reportgen.checks.check import Check
 from reportgen.metrics.estimate import Estimate
 from reportgen.metrics.ranking import auc, auc_difference
@@ -56,6 +57,7 @@ class Others(Section[NoOptions]):
     def rivals(self) -> list[Rival]:
         """None where the periods span several versions, whose scores cannot be pooled."""
         pairs = self.study.datasets[self.study.config.assessed].pairs if len(self.study.versions.terms) < 2 else {}
+        memory.release()  # the test needs the room
         return [
             Rival(
                 model,
