@@ -226,14 +226,15 @@ class Paired:
         return replace(self, tallies=(first, second), events=events, non_events=others)
 
 
-def auc_difference(paired: Paired) -> tuple[Estimate, Estimate]:
+def auc_difference(paired: Paired, aucs: Sequence[Estimate] = ()) -> tuple[Estimate, Estimate]:
     """The second model's AUC less the first's, and its two-sided p-value (DeLong, DeLong and Clarke-Pearson 1988).
 
-    The variance v1 + v2 - 2 cov is computed as that of the differences of the placements.
+    The variance v1 + v2 - 2 cov is computed as that of the differences of the placements. `aucs` are the two
+    tallies' own, if they are known.
     """
     if reason := lacking(paired.tallies[0]):
         return Estimate.undefined(reason), Estimate.undefined(reason)
-    first, second = (auc(tally).value or 0.0 for tally in paired.tallies)
+    first, second = (each.value or 0.0 for each in aucs or map(auc, paired.tallies))
     difference = 0.0 if abs(second - first) < 1e-14 else second - first
     sides = (paired.events, paired.non_events)
     if min(side.mass.total.rows for side in sides) < 2:

@@ -7,7 +7,7 @@ from functools import cached_property
 from reportgen import memory
 from reportgen.checks.check import Check
 from reportgen.metrics.estimate import Estimate
-from reportgen.metrics.ranking import auc, auc_difference
+from reportgen.metrics.ranking import Paired, auc, auc_difference
 from reportgen.sections.base import Entry, NoOptions, Section, under
 from reportgen.sources.counts import Slice
 
@@ -22,6 +22,15 @@ class Rival:
     gini: Estimate
     champion: Estimate
     difference: Estimate
+
+    @classmethod
+    def of(cls, model: str, pair: Paired) -> "Rival":
+        champion, own = map(auc, pair.tallies)
+        for tally in pair.tallies:
+            tally.release_all()  # the test needs their room
+        memory.release()
+        difference, _ = auc_difference(pair, (champion, own))
+        return cls(model, own.rescaled(2, -1), champion.rescaled(2, -1), difference.rescaled(2))
 
 
 @dataclass(frozen=True)
@@ -57,17 +66,7 @@ class Others(Section[NoOptions]):
     def rivals(self) -> list[Rival]:
         """None where the periods span several versions, whose scores cannot be pooled."""
         pairs = self.study.datasets[self.study.config.assessed].pairs if len(self.study.versions.terms) < 2 else {}
-        memory.release()  # the test needs the room
-        return [
-            Rival(
-                model,
-                gini=auc(pair.tallies[1]).rescaled(2, -1),
-                champion=auc(pair.tallies[0]).rescaled(2, -1),
-                difference=auc_difference(pair)[0].rescaled(2),
-            )
-            for model, pair in pairs.items()
-            if pair.tallies[0].has_both_classes
-        ]
+        return [Rival.of(model, pair) for model, pair in pairs.items() if pair.tallies[0].has_both_classes]
 
     @cached_property
     def shadows(self) -> dict[str, dict[str, Beside]]:
