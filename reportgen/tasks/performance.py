@@ -215,9 +215,13 @@ class Performance:
         for name in self.all_metrics if names is None else names:
             is_new = name not in vars(self)
             found[name] = getattr(self, name)
-            if is_new and len(self.counts.tally) > HUGE:
-                memory.release()
+            if is_new:
+                self._release_working_arrays()
         return found
+
+    def _release_working_arrays(self) -> None:
+        if len(self.counts.tally) > HUGE:
+            memory.release()
 
     def rounding(self, digits: int | None) -> Rounding | None:
         """What it did to the figures that the scores were rounded to so many digits."""
@@ -453,7 +457,9 @@ class Performance:
 
     @cached_property
     def _blocks(self) -> Integers:
-        return recalibration.isotonic_blocks(self.tally)
+        blocks = recalibration.isotonic_blocks(self.tally)
+        self._release_working_arrays()
+        return blocks
 
     @cached_property
     def isotonic_map(self) -> recalibration.IsotonicMap:
