@@ -118,10 +118,10 @@ class Study:
         )
 
     @property
-    def averaged_datasets(self) -> list[str]:
-        """Those whose outcomes an engine averaged."""
+    def summarised_datasets(self) -> dict[str, bool]:
+        """Those that an engine counted in parts, and for each whether it averaged the outcomes."""
         plans = ((name, each.plan) for name, counts in self.datasets.items() for each in counts.read_log.readings)
-        return [name for name, plan in plans if plan and plan.averages_outcome]
+        return {name: plan.averages_outcome for name, plan in plans if plan}
 
     def rounding(self, one: Performance) -> Rounding | None:
         return one.rounding(self.datasets[one.dataset].models[one.model].digits)

@@ -196,6 +196,7 @@ def _identical_files(study: Study) -> Iterator[StudyWarning]:
                 what = f"is identical to {_locate(earlier, dataset)}."
                 reason = str(Problem(_locate(reading, name), what, f"{harm}: check the paths."))
                 facts = {"file": reading.name, "other_file": earlier.name, "other_dataset": dataset}
+                facts["period"] = reading.period
                 yield StudyWarning("identical_files", reason, name, facts=facts)
 
 

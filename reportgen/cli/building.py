@@ -88,7 +88,7 @@ def init(
     typer.echo(f"Wrote {target}")
     typer.echo(f"  {draft.outcome.line}")
     for index, model in enumerate(draft.models):
-        typer.echo(f"  {'challenger' if index else 'champion'}: {model.summary}")
+        typer.echo(f"  {'challenger' if index else 'champion'}: {model.summary(draft.is_binary)}")
     for extra in draft.extras:
         typer.echo(f"  left off, {extra.line}. {extra.off_because}" if extra.off_because else f"  {extra.line}")
     for guess in draft.guesses:

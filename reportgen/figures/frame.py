@@ -22,6 +22,7 @@ GUTTER = 7.0  # millimetres between charts that stand side by side
 STRIP = 30.0  # points for the counts beneath a plot
 KEY_SYMBOL = 20.0
 KEY_ROW = LEADING + 3
+LONGEST_WHISKER = 6  # times the median one
 
 
 @dataclass(frozen=True)
@@ -181,9 +182,19 @@ def _extent(chart: Chart, axis: str) -> Floats:
             reach = layer.options.get("width", 0) / 2
             parts += [layer.x - reach, layer.x + reach]
         else:
-            ends = [values for values in (layer.y, layer.low, layer.high) if values is not None]
+            ends = [layer.y, *_usual_ends(layer)]
             parts += ends + [values * 1.09 for values in ends if layer.texts or layer.kind == "mark"]
     return np.concatenate(parts)
+
+
+def _usual_ends(layer: Layer) -> list[Floats]:
+    """The ends of its intervals. One far longer than the others, as of a thin period, runs off the chart."""
+    if layer.low is None or layer.high is None or layer.kind != "points":
+        return [values for values in (layer.low, layer.high) if values is not None]
+    lengths = layer.high - layer.low
+    known = lengths[lengths > 0]
+    is_outlying = lengths > (LONGEST_WHISKER * np.median(known) if len(known) > 2 else np.inf)
+    return [layer.low[~is_outlying], layer.high[~is_outlying]]
 
 
 def _key_rows(chart: Chart, layout: TextLayout, wide: float) -> list[list[tuple[float, str, Layer]]]:

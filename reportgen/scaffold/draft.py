@@ -29,7 +29,8 @@ EMAIL = """
 #   smtp: {host: smtp.example.com, user: reports, password_env: SMTP_PASSWORD}"""
 MONITORING = """
 # To read every period's file, write the path as a pattern, such as scores_*.csv. If outcomes take
-# time to be known, add horizon_months to the outcome, so that early ones are not judged."""
+# time to be known, add horizon_months to the outcome, so that early ones are not judged. To
+# choose the periods that later ones are compared with, add baseline: {from: 2026-01, to: 2026-03}."""
 TO_FILL_IN = {"business": (WORDS, ECONOMICS, EMAIL), "monitoring": (MONITORING, WORDS, ECONOMICS, EMAIL)}
 
 Ask = Callable[[str, Sequence[str]], int | None]
@@ -50,12 +51,12 @@ class Entry:
     def line(self) -> str:
         return f"{scalar(self.key)}: {flow(self.value)}"
 
-    @property
-    def summary(self) -> str:
+    def summary(self, is_binary: bool) -> str:
         """A model in a few words."""
         direction = self.value.get("higher_means") if isinstance(self.value, Mapping) else None
         kind = f"score, higher for {direction.replace('_', '-')}s" if direction else "probability"
         stated = self.value.get("kind") if isinstance(self.value, Mapping) and not direction else None
+        kind = kind if is_binary or isinstance(self.value, Mapping) else "predicted label"
         return f"{quoted(self.key)[1:-1]} ({stated or kind})"
 
     def lines(self, indent: str = "") -> Iterator[str]:

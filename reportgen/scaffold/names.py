@@ -64,7 +64,7 @@ NUMBER_OF = _set("num number nb of obs observations")
 EVENT_COUNT = EVENT | _set("defaults events bads frauds claims deaths positives responders responses successes")
 
 ACTUAL = TRUTH | _set("realised realized")
-AMOUNT = _set("amount cost costs claims loss losses spend sales revenue price severity demand lgd ccf")
+AMOUNT = _set("amount cost costs claim claims loss losses spend sales revenue price severity demand lgd ccf")
 ESTIMATE = _set("estimate estimated expected")
 LGD = _set("lgd ccf realised realized")
 EXPOSURE = _set("exposure expo")

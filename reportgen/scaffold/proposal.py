@@ -132,7 +132,9 @@ def propose(file: Path, folder: Path, request: Request, address: str | None = No
 
 
 def _title_of(file: Path) -> str:
-    return stem_of(file).replace("_", " ").strip()[:200] or "Report"
+    """A name that is only a date would not suit the next period's report."""
+    title = stem_of(file).replace("_", " ").strip()[:200]
+    return title if any(map(str.isalpha, title)) else "Model report"
 
 
 def _dataset_entry(sample: Sample, path: str) -> Entry:

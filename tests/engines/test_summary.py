@@ -161,10 +161,10 @@ def test_design_effects_from_bands_are_within_a_twentieth_of_those_from_the_rows
     assert subjects == exact_subjects
 
 
-@pytest.mark.parametrize(("level", "error"), [(0, 300), (0, 10), (5000, 60)], ids=["noisy", "precise", "narrow"])
+@pytest.mark.parametrize(("level", "error"), [(0, 300), (0, 0.5), (10_000, 20)], ids=["noisy", "precise", "narrow"])
 def test_an_averaged_amount_keeps_its_total_and_its_errors(tmp_path, level, error):
     rng = np.random.default_rng(4)
-    premium = level + rng.uniform(100, 400, 30_000).round()
+    premium = level + rng.uniform(100, 400, 30_000)
     years = rng.uniform(0.1, 1, len(premium))
     frame = pd.DataFrame({"premium": premium, "years": years, "cost": years * rng.normal(premium, error)})
     source = stored(frame, tmp_path)
@@ -175,8 +175,32 @@ def test_an_averaged_amount_keeps_its_total_and_its_errors(tmp_path, level, erro
     assert found["rmse"]["value"] == pytest.approx(np.average(errors**2, weights=years) ** 0.5, rel=0.002)
     assert found["mae"]["value"] == pytest.approx(np.average(errors.abs(), weights=years), rel=0.002)
     assert found["bias"]["se"] == pytest.approx(np.hypot.reduce(years * errors) / years.sum(), rel=0.005)
+    slope = np.polyfit(premium, frame.cost / years, 1, w=years**0.5)[0]
+    assert found["calibration_slope"]["value"] == pytest.approx(slope, rel=0.001)
     assert "the engine averaged the outcomes" in built.files["report.html"].read_text("utf-8")
     assert reportgen.verify(built.folder, recompute=True).recomputed
+
+
+def test_small_outcomes_keep_their_deviance_and_close_models_their_order(tmp_path):
+    rng = np.random.default_rng(8)
+    premium = rng.lognormal(5, 0.3, 30_000)
+    frame = pd.DataFrame({"premium": premium, "cost": premium * rng.gamma(0.4, 2.5, len(premium))})
+    frame["tariff"] = premium * rng.normal(1, 0.001, len(premium))
+    config = small(stored(frame, tmp_path), sections=["errors", "comparison"]) | AMOUNT
+    found = reportgen.evaluate(config | {"models": {"m": "premium", "n": "tariff"}})["datasets"]["d"]
+    expected = metrics.mean_gamma_deviance(frame.cost, premium)
+    assert found["models"]["m"]["metrics"]["gamma_deviance"]["value"] == pytest.approx(expected, rel=0.002)
+    assert [band["rows"] for band in found["comparisons"]["n"]["double_lift"]] == pytest.approx([3000] * 10, rel=0.25)
+
+
+def test_a_floor_on_the_classes_auc_is_judged_without_a_faulty_group(tmp_path):
+    frame = panel(2000).assign(region=np.tile(list("NSW"), 4000))
+    frame.loc[frame.region == "W", "tier"] = np.random.default_rng(9).choice(list("abc"), 4000)
+    settings = CLASSES | {"segments": ["region"], "policy": {"metrics": {"macro_auc": {"floor": 0.8}}}}
+    sources = (stored(frame, tmp_path), {"path": str(tmp_path / "rows.parquet")})
+    ours, exact = (reportgen.evaluate(small(each) | settings)["diagnosis"] for each in sources)
+    assert ours["causes"][0]["where"][0]["level"] == "W"
+    assert ours["rest_status"] == exact["rest_status"]
 
 
 @pytest.mark.parametrize("grades", [None, [0.12, 0.33, 0.47]])

@@ -8,8 +8,9 @@ import pytest
 
 from reportgen.figures.chart import Axis, Chart
 from reportgen.figures.drawing import svg
-from reportgen.figures.frame import fit_scale
+from reportgen.figures.frame import _extent, fit_scale
 from reportgen.figures.theme import Theme, contrast
+from reportgen.metrics.estimate import Estimate
 from reportgen.render.templates import TEMPLATES
 from tests.render.reading import chart_texts
 
@@ -69,3 +70,9 @@ def test_a_pale_brand_stays_legible_and_series_differ_without_colour():
     assert contrast(theme.heading) >= 4.5
     assert min(contrast(theme.pen(series).colour) for series in range(6)) >= 2.5
     assert len({theme.pen(series).dashes for series in range(6)}) == 6
+
+
+def test_one_thin_period_does_not_set_the_axis():
+    chart = Chart(Axis(), Axis())
+    chart.points(range(4), [Estimate(1, 0.9, 1.1), Estimate(1, 0.2, 4), Estimate(1, 0.9, 1.1), Estimate(1.2, 1.1, 1.3)])
+    assert (_extent(chart, "y").min(), _extent(chart, "y").max()) == (0.9, 1.3)

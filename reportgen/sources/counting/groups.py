@@ -85,7 +85,8 @@ class GroupCounter:
         sign = -1 if self.config.models[champion].higher_is_event else 1
         is_linear = self.counted.odds_factor(self.config.models[champion]) == 1
         bands = replace(self._part("bands", champion, groups), cutoffs=tuple(cutoffs.tolist()) * is_linear)
-        bands = next(iter(self._of_class(bands)), bands)
+        if self.target.position is not None and self.config.models[champion].columns:
+            bands = replace(bands, purpose="class", position=self.target.position)
         parts = {table: replace(bands, binnings=(*table, *bands.binnings)) for table in tables}
 
         def add(batch: BinnedRows) -> None:
@@ -114,12 +115,10 @@ class GroupCounter:
         binnings = tuple(binning.reduced_to(condition) for binning, condition in conditions)
         return Part(purpose, (model,) if model else (), binnings=binnings, by_period=bool(self.periods))
 
-    def _of_class(self, part: Part) -> list[Part]:
-        """The same part with the probability of the target's class, if it has one and the model gives that."""
-        position = self.target.position
-        if position is None or not self.config.models[part.scores[0]].columns:
-            return []
-        return [replace(part, purpose="class", position=position)]
+    def _of_classes(self, part: Part) -> list[Part]:
+        """The same part with each class's probability, if the model gives those."""
+        classes = self.config.models[part.scores[0]].columns or ()
+        return [replace(part, purpose="class", position=position) for position in range(len(classes))]
 
     def _terms(self, rows: ModelRows) -> Terms:
         """The target's, or else those of the tally's events and scores."""
@@ -164,7 +163,7 @@ class GroupCounter:
 
         whole = replace(self._part("tally", config.champion, groups), by_period=True)
         levels = (replace(whole, purpose="levels", segments=(name,), by_period=by_period) for name in config.segments)
-        self.scan(add, [whole, *self._of_class(whole), *levels])
+        self.scan(add, [whole, *self._of_classes(whole), *levels])
         found = [counter.result(model.higher_is_event).corrected(self.counted.correction) for counter in counters]
         is_silent = by_period and config.outcome.horizon_months is None
         return list(map(with_silent_periods_waiting, found)) if is_silent else found
@@ -186,7 +185,7 @@ class GroupCounter:
                 add_rows(own.at(np.flatnonzero(used & (parts == number))))
 
         whole = self._part("bands", name, groups)
-        self.scan(add, [whole, *self._of_class(whole)])
+        self.scan(add, [whole, *self._of_classes(whole)])
         return [each.result(model.higher_is_event).whole.corrected(self.counted.correction) for each in counters]
 
     def features(self, groups: Sequence[Group]) -> dict[str, list[Distribution]]:

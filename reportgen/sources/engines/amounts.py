@@ -16,6 +16,7 @@ from reportgen.sources.counting.parts import Part
 from reportgen.sources.engines.keys import Grain, double, if_ordinary, number_of
 from reportgen.sources.engines.parts import PartTable
 from reportgen.sources.engines.planning import ERROR_DIGITS
+from reportgen.sources.engines.precision import amount_of
 from reportgen.sources.engines.relation import Relation
 from reportgen.sources.rows import Detail, Exclusion, Plan, Rows, exclude_where
 
@@ -43,18 +44,15 @@ class AmountTable(PartTable):
     def _has_units(self) -> bool:
         return bool(self._exposure and self._exposure.role == Role.UNITS)
 
-    def _number(self, column: Column) -> str:
-        """Null for a value that cleaning refuses, so that no engine overflows on it."""
-        number = number_of(self.relation.dialect, self._fields[column.name])
-        return f"CASE WHEN abs({number}) <= {double(MAX_AMOUNT)} THEN {number} END"
-
     def _add_outcome(self, outcome: Column) -> None:
         scores = [self.spec.scores[model] for model in self._part.scores]
-        predictions = {f"m{at}": self._number(each) for at, each in enumerate(scores) if each.name in self._fields}
-        self.picked |= {"y": self._number(outcome), **predictions}
+        predictions = {
+            f"m{at}": amount_of(self.relation, each) for at, each in enumerate(scores) if each.name in self._fields
+        }
+        self.picked |= {"y": amount_of(self.relation, outcome), **predictions}
         derived = {"rate": "y"}
         if self._exposure:
-            self.picked["e"] = self._number(self._exposure)
+            self.picked["e"] = amount_of(self.relation, self._exposure)
             units = f"CASE WHEN e >= {double(1 / MAX_AMOUNT)} THEN e ELSE 1 END"
             derived = {"rate": f"y / {units}" if self._has_units else "y", "mass": f"{self._row_weight} * {units}"}
             self._add_moments("masses", "mass")
@@ -75,6 +73,9 @@ class AmountTable(PartTable):
         errors = {f"{m}_error": f"CASE WHEN rate <> 0 THEN rate - {m} END" for m in predictions}
         digits = ERROR_DIGITS if part.purpose == "tally" and not part.cutoffs else 1
         cells = {x: Grain(frozenset(), digits).cell(x) for x in errors}
+        if digits == ERROR_DIGITS and predictions:  # a deviance takes the logarithm of an outcome, however small
+            errors["small"] = "CASE WHEN rate > 0 AND 4 * rate < m0 THEN rate END"
+            cells["small"] = Grain(frozenset(), 1).cell("small")
         if part.subjects == "bucket":  # which multiplies the groups, so the champion's sign and size must do
             cells = {x: [cell[0], f"sign({x})"] for x, cell in cells.items() if x == "m0_error"}
             if len(predictions) > 1:
@@ -119,5 +120,5 @@ class AmountTable(PartTable):
 
     def details(self) -> tuple[Detail, ...]:
         if self._outcome and self._plan.averages_outcome:
-            return *super().details(), Detail("precision", "averaged", column=self._outcome.name)
+            return *super().details(), Detail("precision", "averaged", column=self._outcome.name, detected=False)
         return super().details()

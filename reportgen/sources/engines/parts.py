@@ -298,7 +298,9 @@ class PartTable(SourceTable):
     def details(self) -> tuple[Detail, ...]:
         digits = self._plan.digits
         rounded = (
-            Detail("precision", "rounded", column=name, number=digits[name]) for name in self._fields if name in digits
+            Detail("precision", "rounded", column=name, number=digits[name], detected=False)
+            for name in self._fields
+            if name in digits
         )
         return *zones_of(self._fields), *rounded
 

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from math import prod
 from typing import Any
@@ -15,6 +15,7 @@ from reportgen.metrics.lgd import MOST_GRADES
 from reportgen.sources.columns import Column, ColumnSpec, Role
 from reportgen.sources.counting.parts import Part, parts_of
 from reportgen.sources.engines import keys
+from reportgen.sources.engines.precision import needed_digits
 from reportgen.sources.engines.relation import Relation
 from reportgen.sources.rows import Plan
 
@@ -52,7 +53,8 @@ def plan_summary(config: Config, name: str, relation: Relation) -> Plan | None:
     holds = kind_for(config).holds
     if holds != "labels" and any(each.name in plan.sizes.keys() - plan.cells.keys() for each in _summed(spec)):
         return None
-    plan = _with_digits(_for_amounts(plan, config, relation) if holds == "numbers" else plan, config, spec)
+    plan = _with_digits(plan, config, spec)
+    plan = _for_amounts(plan, config, relation) if holds == "numbers" else plan
     earlier = _recorded(config, name)
     if earlier and all(earlier[key] == value for key, value in _columns(plan).items()):
         averages = earlier.get("averages", False)
@@ -70,7 +72,19 @@ def _for_amounts(plan: Plan, config: Config, relation: Relation) -> Plan:
     is_lgd = config.outcome.kind == "lgd"
     few = (each.name for each in spec.scores.values() if 0 < plan.sizes.get(each.name, 0) <= 2 * MOST_GRADES)
     scales = {name: _numbers_in(relation.spellings_of(name).values()) for name in few if is_lgd}
-    return replace(plan, averages_outcome=_rates_in(plan, spec) > ERROR_CELLS, scales=scales)
+    plan = replace(plan, averages_outcome=_rates_in(plan, spec) > ERROR_CELLS, scales=scales)
+    if not (plan.digits or plan.pair_digits):
+        return plan
+    own, gaps = needed_digits(config, relation)
+    champion = own.get(spec.scores[config.champion].name, 0)
+    pairs = {model: max(gap, champion, own[spec.scores[model].name]) for model, gap in gaps.items()}
+    return replace(plan, digits=_at_least(plan.digits, own), pair_digits=_at_least(plan.pair_digits, pairs))
+
+
+def _at_least(digits: Mapping[str, int], needed: Mapping[str, float]) -> dict[str, int]:
+    """A column that needs more than the most digits is not rounded."""
+    raised = {name: max(each, needed.get(name, 0)) for name, each in digits.items()}
+    return {name: int(each) for name, each in raised.items() if each <= MOST_DIGITS}
 
 
 def _numbers_in(texts: Iterable[str]) -> list[float]:
