@@ -10,6 +10,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from reportgen.errors import valid_unicode
 from reportgen.metrics.class_counts import Averages
 from reportgen.metrics.tally import Flags, Floats, Integers, Mass
 from reportgen.sources.arrays import taken
@@ -269,7 +270,7 @@ class Reading:
     @property
     def name(self) -> str | None:
         """None for a DataFrame. Bytes of a file's name that are not Unicode are escaped."""
-        return self.path.name.encode(errors="backslashreplace").decode() if self.path else self.origin
+        return valid_unicode(self.path.name) if self.path else self.origin
 
 
 @dataclass(frozen=True)

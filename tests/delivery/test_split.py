@@ -287,8 +287,13 @@ def test_a_database_and_a_dataframe_give_the_levels_of_the_file(tmp_path, monkey
         built = reportgen.build(config, frames, tmp_path / name, "json")
         assert {each.level: each.rows for each in built.levels} == SIZES
         assert reportgen.verify(built.folder, recompute=True, datasets=frames).recomputed
-    with pytest.raises(reportgen.ConfigError, match="remove id and cluster"):
-        reportgen.build(yaml.safe_load(config.read_text()) | {"id": "id"}, out=tmp_path / "ids", formats="json")
+    with_ids = yaml.safe_load(config.read_text()) | {"id": "id"}
+    built = reportgen.build(with_ids, out=tmp_path / "ids", formats="json")
+    assert {each.level: each.rows for each in built.levels} == SIZES
+    assert reportgen.verify(built.folder, recompute=True).recomputed
+    with_ids["datasets"]["now"]["join"] = {"outcome": {"table": "scored"}}
+    with pytest.raises(reportgen.ConfigError, match="With split, join in a query or view"):
+        reportgen.build(with_ids, out=tmp_path / "joined", formats="json")
 
 
 def test_many_levels_are_built_in_several_processes(tmp_path):

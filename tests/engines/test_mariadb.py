@@ -14,7 +14,7 @@ import pytest
 
 import reportgen
 from tests.support import engine_cases
-from tests.support.warehouse import COLUMNS, VARIANTS, config_for, differences, portfolio, small, table_sql
+from tests.support.warehouse import COLUMNS, config_for, differences, portfolio, small, table_sql
 
 pymysql = pytest.importorskip("pymysql")
 pytest.importorskip("sqlalchemy")
@@ -79,32 +79,8 @@ def url(server, database, monkeypatch):
     monkeypatch.setenv("WAREHOUSE_URL", f"mariadb://owner:{PASSWORD}@127.0.0.1:{server[1].port}/risk")
 
 
-@pytest.mark.parametrize("variant", VARIANTS)
-def test_figures_are_those_of_the_csv(from_csv, variant):
-    assert differences(reportgen.evaluate(config_for(TABLE, variant)), from_csv(variant)) == {}
-
-
-@pytest.mark.parametrize("case", engine_cases.VARIED)
-def test_every_count_in_parts_is_that_of_the_rows(tmp_path, monkeypatch, case):
-    engine_cases.check(case, engine_cases.in_parts(TABLE | {"table": "loans"}, monkeypatch), tmp_path)
-
-
-def test_untidy_rows_in_parts(from_csv, monkeypatch):
-    source = engine_cases.in_parts(TABLE, monkeypatch)
-    assert differences(reportgen.evaluate(config_for(source)), from_csv("weighted")) == {}
-
-
-def test_joins(tmp_path):
-    engine_cases.check_joins(TABLE | {"table": "loans"}, tmp_path)
-
-
-def test_rounding(tmp_path):
-    engine_cases.check_rounding(TABLE | {"table": "loans"}, tmp_path)
-
-
-@pytest.mark.parametrize("case", engine_cases.CASES)
-def test_every_count_is_that_of_the_rows(tmp_path, case):
-    engine_cases.check(case, TABLE | {"table": "loans"}, tmp_path)
+class TestCounts(engine_cases.ServerChecks):
+    scores = TABLE
 
 
 def test_other_types_under_the_scheme_of_mysql(database, from_csv, monkeypatch):

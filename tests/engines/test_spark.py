@@ -62,6 +62,11 @@ def test_every_count_is_that_of_the_rows(spark, tmp_path, case):
     engine_cases.check(case, {"spark": {"path": str(tmp_path / "loans.parquet")}}, tmp_path)
 
 
+def test_averaging(spark, tmp_path):
+    engine_cases.LOANS.to_parquet(tmp_path / "loans.parquet")
+    engine_cases.check_averaging({"spark": {"path": str(tmp_path / "loans.parquet")}})
+
+
 @pytest.mark.parametrize("case", engine_cases.VARIED)
 def test_every_count_in_parts_is_that_of_the_rows(spark, tmp_path, monkeypatch, case):
     """In a CSV, every number is text."""

@@ -67,6 +67,10 @@ def test_rounding(loans, tmp_path):
     engine_cases.check_rounding(loans, tmp_path)
 
 
+def test_averaging(loans):
+    engine_cases.check_averaging(loans)
+
+
 @pytest.mark.parametrize("case", engine_cases.CASES)
 def test_every_count_is_that_of_the_rows(loans, tmp_path, case):
     engine_cases.check(case, loans, tmp_path)

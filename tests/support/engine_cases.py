@@ -5,11 +5,12 @@ from functools import cache
 
 import numpy as np
 import pandas as pd
+import pytest
 from scipy.special import expit, logit, softmax
 
 import reportgen
 from reportgen.bundle.comparison import leaves
-from tests.support.warehouse import differences
+from tests.support.warehouse import VARIANTS, config_for, differences
 
 TIERS = ("low", "mid", "top")
 
@@ -241,3 +242,51 @@ def check(case, source, folder):
         ours, theirs = reportgen.evaluate(config_of(case, source)), expected(case)
     assert any(SHOWS[case] in keys and value for keys, value in leaves(dict(theirs)))
     assert differences(ours, theirs) == {}
+
+
+def check_averaging(source):
+    """With rounded predictions, averaged outcomes and subjects in bands, the figures stay close to the rows'."""
+    config = config_of("amount", source | {"max_groups": 1000}) | {"sections": ["data"]}
+    ours, theirs = (
+        next(iter(each["datasets"]["loans"]["models"].values()))
+        for each in (reportgen.evaluate(config), expected("amount"))
+    )
+    assert ours["rounding"]["significant_digits"] == 3
+    assert ours["design_effect"] == pytest.approx(theirs["design_effect"], rel=0.05)
+    for name in ("oe_ratio", "gini", "rmse"):
+        assert ours["metrics"][name]["value"] == pytest.approx(theirs["metrics"][name]["value"], rel=0.002)
+
+
+class ServerChecks:
+    """The tests of a database server that holds the `tables`, and the portfolio as `scores`."""
+
+    scores: dict
+
+    @property
+    def loans(self):
+        return self.scores | {"table": "loans"}
+
+    @pytest.mark.parametrize("variant", VARIANTS)
+    def test_figures_are_those_of_the_csv(self, from_csv, variant):
+        assert differences(reportgen.evaluate(config_for(self.scores, variant)), from_csv(variant)) == {}
+
+    @pytest.mark.parametrize("case", VARIED)
+    def test_every_count_in_parts_is_that_of_the_rows(self, tmp_path, monkeypatch, case):
+        check(case, in_parts(self.loans, monkeypatch), tmp_path)
+
+    def test_untidy_rows_in_parts(self, from_csv, monkeypatch):
+        source = in_parts(self.scores, monkeypatch)
+        assert differences(reportgen.evaluate(config_for(source)), from_csv("weighted")) == {}
+
+    def test_joins(self, tmp_path):
+        check_joins(self.loans, tmp_path)
+
+    def test_rounding(self, tmp_path):
+        check_rounding(self.loans, tmp_path)
+
+    def test_averaging(self):
+        check_averaging(self.loans)
+
+    @pytest.mark.parametrize("case", CASES)
+    def test_every_count_is_that_of_the_rows(self, tmp_path, case):
+        check(case, self.loans, tmp_path)

@@ -22,7 +22,8 @@ def needed_digits(config: Config, relation: Relation) -> tuple[dict[str, float],
     rate = f"CASE WHEN e >= {double(1 / MAX_AMOUNT)} THEN y / e END"
     asked = {}
     for model, m in aliases.items():
-        step = f"power({double(10)}, floor(log10(abs({m}) + {double(SMALLEST)})))"
+        power = f"floor(log10(abs({m}) + {double(SMALLEST)}))"
+        step = f"CASE WHEN {m} IS NOT NULL THEN power({double(10)}, {power}) END"  # SQLAlchemy's floor takes no null
         gap = f"abs({m} - {aliases.get(config.champion, m)})"
         square = f"CASE WHEN abs({m}) > {double(1 / MAX_AMOUNT)} THEN {m} * {m} ELSE 0 * {m} END"
         asked[model] = [f"avg({each})" for each in (step, f"abs({rate} - {m})", gap, m, square)]
