@@ -87,7 +87,7 @@ class Check:
     def is_finding(self) -> bool:
         """Whether it has something of its own to report, which a part that follows the whole's breach has not."""
         is_idle = self.id == "leakage" and self.status == Status.NOT_ASSESSED
-        is_weak = self.code == "barely_better_than_chance"
+        is_weak = self.code in ("barely_better_than_chance", "weaker")
         return (self.status != Status.GREEN or is_weak) and self.code != "follows_whole" and not is_idle
 
     @property

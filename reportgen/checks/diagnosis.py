@@ -8,6 +8,7 @@ from reportgen.analysis.cohort import Cohort
 from reportgen.checks.check import Check, Status
 from reportgen.metrics.estimate import Estimate
 from reportgen.sources.counting.binning import Condition
+from reportgen.sources.counting.slicing import NO_LEVEL
 from reportgen.tasks.performance import Performance
 from reportgen.tasks.target import Fault, Target
 
@@ -76,6 +77,8 @@ class Cause:
     target: Target = field(default_factory=Target)
     errors_before: float | None = None
     """For several classes, its error rate in the baseline."""
+    is_weaker: bool = False
+    """For several classes, whether a group whose probabilities are off also has a far lower MCC than the rest."""
 
     @cached_property
     def viewed(self) -> Performance:
@@ -130,6 +133,8 @@ class Remedy:
     """That of the performance checks, for use as a ranking."""
     events: int | None = None
     """How many more to wait for."""
+    leaves: tuple[str, ...] = field(default=(), kw_only=True)
+    """The checks whose limits an adjustment would not meet. Only the page tells them."""
 
     @property
     def loss_saved(self) -> float | None:
@@ -146,6 +151,8 @@ class AmountRemedy(Remedy):
     """What is then added, where one factor would leave the slope or the back-test off."""
     deviance_saved: float | None = None
     """As a share of the champion's."""
+    settles: tuple[str, ...] = ()
+    """The checks of the level, the slope and the back-test whose limits it would meet."""
 
     @property
     def loss_saved(self) -> float | None:
@@ -188,6 +195,15 @@ class Diagnosis:
     """The column whose changed mix explains the rise in errors."""
     remedies: tuple[Remedy, ...] = ()
     """Those that mend the fault come first."""
+
+    @property
+    def weaker(self) -> Cause | None:
+        return next((cause for cause in self.causes if cause.is_weaker), None)
+
+    def names_level(self, column: str, level: str) -> bool:
+        """Whether a cause is just this level."""
+        alone = (cause.where[0] for cause in self.causes if len(cause.where) == 1)
+        return any((each.column, NO_LEVEL if each.missing else each.level) == (column, level) for each in alone)
 
     def remedy(self, kind: str) -> Remedy | None:
         return next((each for each in self.remedies if each.kind == kind), None)

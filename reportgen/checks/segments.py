@@ -4,6 +4,10 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cache
+from itertools import groupby
+from operator import attrgetter
+
+import numpy as np
 
 from reportgen.analysis.cohort import Cohort
 from reportgen.analysis.timeline import Assessment
@@ -31,6 +35,18 @@ Key = tuple[str, str, str]
 NOT_INVERTED = Floor(red=0)
 LEAST_EXTRA_FALL = 0.1  # of a level's Gini beyond the whole's fall, for the level to stand out
 LEVELS_BESIDE = 5
+NEXT_TO_NONE = 1 / 3  # of the Gini elsewhere, below which a level's whole interval must lie to be that of chance
+OF_RANKING = ("inverted", "gini_fall", "chance")
+
+
+@dataclass(frozen=True)
+class Peers:
+    """The other levels of a level's column: their means, by weight."""
+
+    gini: Estimate
+    accuracy: float
+    fall: Fall
+    """That of the level's Gini from theirs."""
 
 
 @dataclass(frozen=True)
@@ -42,7 +58,7 @@ class LevelTest:
     own: Performance
     status: Status = Status.NOT_ASSESSED
     faults: tuple[str, ...] = ()
-    """Any of inverted, gini_fall and oe_ratio."""
+    """Any of inverted, gini_fall, chance and oe_ratio."""
     yardstick: str | None = None
     """baseline, implied or, for a period, whole. The whole's Gini is no fair one for a level, whose rows are alike."""
     expected_auc: Estimate | None = None
@@ -56,6 +72,20 @@ class LevelTest:
     is_period: bool = False
     is_waived: bool = False
     """Set only where another level's breach counts."""
+    peers: Peers | None = None
+    """For a kind whose levels are compared."""
+    is_weaker: bool = False
+    """Whether its Gini is clearly far below its peers', which is no breach: its rows may just be harder."""
+
+    @property
+    def is_at_chance(self) -> bool:
+        """Whether it is shown to have next to none of its peers' skill, and is not simply a level of one easy class."""
+        own = self.own
+        if not self.peers or not own.gini.below(NEXT_TO_NONE * (self.peers.gini.value or 0.0)):
+            return False
+        has_skill = own.skill == "real" and (own.gini.value or 0.0) >= BARELY
+        guessing = own.metrics(("majority_accuracy",))["majority_accuracy"].value or 0.0
+        return not has_skill and own.event_rate.below(max(self.peers.accuracy, guessing))
 
     @property
     def judged(self) -> "LevelTest":
@@ -65,7 +95,8 @@ class LevelTest:
     @property
     def departure(self) -> float:
         """How far its first fault takes it from what was expected, as a log ratio."""
-        fall = self.judged.fall.estimate.value if self.judged.fall else None
+        found = self.judged.peers.fall if self.judged.peers and self.concern == "chance" else self.judged.fall
+        fall = found.estimate.value if found else None
         ratio = self.judged.own.oe_ratio.value if self.faults[:1] == ("oe_ratio",) else 1 - (fall or 0.0)
         return abs(math.log(ratio)) if ratio and ratio > 0 else math.inf
 
@@ -94,6 +125,12 @@ class Segmentation:
         return sorted(found, key=lambda test: (test.status.rank, -test.departure))
 
     @property
+    def weaker(self) -> list[LevelTest]:
+        """The levels that are much weaker than their peers, first those that no baseline vouches for."""
+        found = (test for test in self.tests if test.is_weaker)
+        return sorted(found, key=lambda test: (test.yardstick is not None, test.own.gini.value))
+
+    @property
     def suspect(self) -> LevelTest | None:
         """The first level that shows an early sign."""
         return next((test for test in self.tests if test.judgement and test.judgement.is_early_sign), None)
@@ -112,7 +149,7 @@ def segments(assessment: Assessment) -> Check:
         _judge_level(assessment, test, by_level.get((test.column, test.level), {}))
         for test in levels(assessment.cohort)
     )
-    return about_worst_level(assessment, Segmentation(tests, _only_between(assessment)))
+    return about_worst_level(assessment, Segmentation(_mark_weaker(assessment, tests), _only_between(assessment)))
 
 
 def limits_of(policy: Policy, column: str, level: str) -> SegmentLimits:
@@ -146,14 +183,62 @@ def about_worst_level(assessment: Assessment, found: Segmentation) -> Check:
         check = replace(
             check, status=status, code=code, estimate=nothing if status == Status.NOT_ASSESSED else Estimate(0)
         )
+        if found.weaker and code != "not_significant":
+            weakest = found.weaker[0]
+            status = status if weakest.yardstick else Status.INCONCLUSIVE
+            if status == Status.GREEN or not weakest.yardstick:
+                where = f"{weakest.column}={weakest.level}"
+                check = replace(check, status=status, code="weaker", estimate=Estimate(0), slice=where)
     named = worst or (found.suspect if check.code == "not_significant" else None)
     return replace(check, cohort=named.judgement.cohort if named and named.judgement else assessment.cohort)
 
 
 def _measure_levels(assessment: Assessment, cohort: Cohort) -> list[LevelTest]:
     levels = [LevelTest(column, *item) for column, found in cohort.segments.items() for item in found.items()]
+    if cohort.whole.levels_are_compared:
+        levels = [each for _, own in groupby(levels, attrgetter("column")) for each in _with_peers(assessment, [*own])]
     levels += [LevelTest(assessment.period_column, *item, is_period=True) for item in assessment.period_levels.items()]
     return [_with_yardstick(assessment, test) for test in levels]
+
+
+def _with_peers(assessment: Assessment, levels: list[LevelTest]) -> Iterator[LevelTest]:
+    """One column's levels. The peers' Gini is a mean within levels, so telling the levels apart adds nothing to it."""
+    policy = assessment.config.policy
+
+    def terms(own: Performance) -> list[float]:
+        weight = 0.0 if own.lacking else own.tally.total.weight
+        gini, se, accuracy = (weight * (each or 0.0) for each in (own.gini.value, own.gini.se, own.event_rate.value))
+        return [weight, gini, se**2, accuracy, 0 if own.lacking else own.smaller_class]
+
+    sums = np.array([terms(test.own) for test in levels])
+    for test, others in zip(levels, sums.sum(axis=0) - sums, strict=True):
+        weight, gini, variance, accuracy, evidence = others.tolist()
+        if too_little(test.own, policy) or evidence < policy.min_events:
+            yield test
+            continue
+        mean = Estimate.normal(gini / weight, max(variance, 0.0) / weight**2)
+        fall = gini_fall(mean.rescaled(0.5, 0.5), cautious_auc(test.own, policy, assessment.precedents))
+        yield replace(test, peers=Peers(mean, accuracy / weight, fall))
+
+
+def _mark_weaker(assessment: Assessment, tests: tuple[LevelTest, ...]) -> tuple[LevelTest, ...]:
+    """A level that is much weaker than its peers is green only where the baseline shows that it always was."""
+    config = assessment.config
+    trials = with_holm(
+        {
+            at: Trial(fall.estimate, fall.p, limits_of(config.policy, test.column, test.level).gini_fall, test)
+            for at, test in enumerate(tests)
+            if (fall := test.peers and test.peers.fall)
+        }
+    )
+
+    def marked(at: int, test: LevelTest) -> LevelTest:
+        if at not in trials or not trials[at].is_breach_at(config.significance) or set(test.faults) & set(OF_RANKING):
+            return test
+        is_open = test.status == Status.GREEN and not test.yardstick
+        return replace(test, is_weaker=True, status=Status.INCONCLUSIVE if is_open else test.status)
+
+    return tuple(marked(at, test) for at, test in enumerate(tests))
 
 
 def _with_yardstick(assessment: Assessment, test: LevelTest) -> LevelTest:
@@ -190,6 +275,9 @@ def _trials(assessment: Assessment, cohort: Cohort, levels: list[LevelTest]) -> 
         fall = test.fall or Fall(Estimate.undefined(own.lacking or Undefined.NOTHING_ASSESSED))
         trial = Trial(fall.estimate, fall.p, limits.gini_fall, test, shortfall, ideal=0.0)
         yield (test.column, test.level, "gini_fall"), trial
+        if test.peers and test.is_at_chance:
+            trial = Trial(test.peers.fall.estimate, test.peers.fall.p, limits.gini_fall, test, ideal=0.0)
+            yield (test.column, test.level, "chance"), trial
         if assessment.config.use == "probability":
             trial = level_trial(own, limits.oe_ratio, policy, correlation if test.is_period else 0.0, like)
             if correlation and trial.p is not None and not test.is_period:
@@ -214,7 +302,7 @@ def _beside_the_whole(assessment: Assessment, judgements: dict[Key, Judgement]) 
         {
             key: replace(each.trial, p=_stands_out_p(assessment, key[2], each))
             for key, each in judgements.items()
-            if shared[key[2]]
+            if shared.get(key[2])
         }
     )
     return {
@@ -245,6 +333,8 @@ def _stands_out_p(assessment: Assessment, fault: str, judgement: Judgement) -> f
 def _judge_level(assessment: Assessment, test: LevelTest, judgements: dict[str, Judgement]) -> LevelTest:
     """The level with its worst status. Where its Gini has no yardstick, it is green only if it beats chance."""
     fall = judgements["gini_fall"]
+    if fall.status.is_breach:  # which says more than that the level is now at chance
+        judgements = {fault: each for fault, each in judgements.items() if fault != "chance"}
     is_optional = "oe_ratio" in judgements and not test.own.levels_must_rank
     if is_optional and not (fall.status.is_breach or fall.is_early_sign or fall.code == "follows_whole"):
         judgements = {fault: each for fault, each in judgements.items() if each is not fall}
@@ -261,8 +351,9 @@ def _judge_level(assessment: Assessment, test: LevelTest, judgements: dict[str, 
                     break
 
     def gravity(item: tuple[str, Judgement]) -> tuple[object, ...]:
-        each = item[1]
-        return each.status.rank, each.code != "follows_whole", not each.is_early_sign, each.trial.p or 0.0
+        fault, each = item
+        p = -1.0 if fault == "chance" else each.trial.p or 0.0  # at chance, a level's O/E is beside the point
+        return each.status.rank, each.code != "follows_whole", not each.is_early_sign, p
 
     ordered = sorted(judgements.items(), key=gravity)
     faults = {fault: each.trial.p or 0.0 for fault, each in ordered if each.status.is_breach}

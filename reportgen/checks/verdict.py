@@ -151,7 +151,8 @@ class Verdict:
     def headline(self) -> Headline:
         ranking = self.checks[0]
         others = [check for check in self.worst_first if check is not ranking and check.is_finding]
-        breaches = [check for check in others if check.status.is_breach or check.code == "only_between"]
+        doubts = [each for each in others if each.status != Status.GREEN and each.code in ("only_between", "weaker")]
+        breaches = [check for check in others if check.status.is_breach or check in doubts]
         # Leakage, and a score that only tells levels apart, qualify the opening and so come first.
         breaches.sort(key=lambda check: check.id != "leakage" and check.code != "only_between")
         has_level = any(check.id == "calibration_level" for check in breaches)  # its clause covers deciles and years

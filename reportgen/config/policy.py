@@ -273,12 +273,13 @@ class Policy(Settings):
                 raise ValueError(f"{name} is a share from 0 to 1. For {max(edges):g} percent, write {max(edges):g}%")
         return metrics
 
-    def is_default(self, name: str) -> bool:
+    def is_default(self, name: str, defaults: "Policy | None" = None) -> bool:
+        """Whether a check has the usual limits, or those of `defaults`."""
         if name == "grade_backtest" and self.grade_p_values:
             return False
         name = "calibration_level" if name == "class_level" else name
         field = type(self).model_fields.get(name)
-        return bool(field and getattr(self, name) == field.default)
+        return bool(field and getattr(self, name) == (getattr(defaults, name) if defaults else field.default))
 
 
 def _upper_sides(given: Any) -> Any:

@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from reportgen.checks.check import Status
+from reportgen.checks.check import Check, Status
 from reportgen.checks.diagnosis import AmountRemedy, Remedy
 from reportgen.diagnosis.course import pooled
 from reportgen.diagnosis.remedies import Options
@@ -53,6 +53,13 @@ class AmountOptions(Options):
         is_fit = parts[0].is_forecast or self.study.config.use != "probability"
         return self._outcome(AmountRemedy("challenger", True, model=model), parts) if is_fit else None
 
+    def credited(self, remedies: Sequence[Remedy], breaches: Sequence[Check]) -> tuple[str, ...]:
+        """Also those that adjusting the causes ends, unless the rest has them too."""
+        found = self.diagnosis
+        adjustments = (each for each in remedies if isinstance(each, AmountRemedy) and each.kind == "adjust")
+        ended = {name for each in adjustments for name in each.settles} - set(found.remains)
+        return tuple(check.id for check in breaches if check.id in (*found.accounts_for, *ended))
+
     def _rank_only(self) -> Iterator[Remedy]:
         yield from ()
 
@@ -65,10 +72,15 @@ class AmountOptions(Options):
         causes = self.diagnosis.causes
         faults = {cause.fault for cause in causes} or {self.diagnosis.fault}
         mends = remedy.mends and self._meets_bound(after)
+        is_within = all(part.oe_ratio.value and not limits.breached(part.oe_ratio.value) for part in (*own, after))
+        missed = {"calibration_level": not is_within, "lgd_backtest": self._fails_backtest(after)}
+        met = {name: not is_missed for name, is_missed in missed.items()}
+        met["calibration_slope"] = not self.study.config.policy.calibration_slope.breached(
+            after.calibration_slope.value or 0.0
+        )
         if faults != {"ranking"}:
-            is_within = all(part.oe_ratio.value and not limits.breached(part.oe_ratio.value) for part in (*own, after))
             mends = mends and is_within and (saved or 0.0) > 0 and not self._is_miscalibrated(after, parts)
-            mends = mends and not self._fails_backtest(after)
+            mends = mends and not missed["lgd_backtest"]
         if "slope" in faults:
             mends = mends and not any(self._is_miscalibrated(part, ()) for part in parts)
         if "ranking" in faults:
@@ -76,6 +88,8 @@ class AmountOptions(Options):
         return replace(
             remedy,
             mends=mends,
+            leaves=tuple(dict.fromkeys([*self._leaves(after, parts), *filter(missed.get, missed)])),
+            settles=tuple(name for name, is_met in met.items() if is_met),
             gini=after.gini if remedy.model else None,
             deviance_saved=saved,
             in_causes=tuple(figure_of(part, cause.fault) for part, cause in zip(own, causes, strict=True)),

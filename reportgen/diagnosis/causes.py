@@ -8,6 +8,8 @@ from reportgen.analysis.study import Study
 from reportgen.analysis.timeline import Timeline
 from reportgen.checks.check import Check, Status
 from reportgen.checks.diagnosis import Cause, Diagnosis, Growth
+from reportgen.checks.judging import Trial, too_little
+from reportgen.checks.performance import cautious_auc
 from reportgen.checks.segments import LEAST_EXTRA_FALL
 from reportgen.checks.verdict import overall
 from reportgen.diagnosis import rest as without
@@ -26,6 +28,9 @@ LEADING: dict[Fault, tuple[str, ...]] = {
     "ranking": ("gini_fall", "ranking", "segments", "calibration_slope"),
     "slope": ("calibration_slope",),
 }
+IDEALS = {
+    "calibration_level": 1, "calibration_slope": 1, "lgd_backtest": 1, "gini_fall": 0, "segments": 0, "class_level": 0,
+}  # fmt: skip
 
 
 def is_new(study: Study, counter: GroupCounter, whole: Performance, candidate: Candidate) -> bool:
@@ -76,6 +81,7 @@ def locate(
             by_period=by_period,
             target=target,
             errors_before=candidate.own.errors_before(candidate.whole),
+            is_weaker=candidate.fault == "calibration" and _is_weaker(study, parts[index], parts[-1]),
         )
         if not cause.is_dated:
             first = next(iter(study.timeline.with_outcomes), "")
@@ -84,6 +90,8 @@ def locate(
         causes.append(cause)
     checks = without.judge_rest(study, lines[-1])
     passing = {check.id for check in checks if check.status == Status.GREEN}
+    if whole.counts.sums is not None:  # a binary outcome's released rule asks for green
+        passing |= {check.id for check in checks if _has_faded(check, breaches)}
     features: list[str] = []
     if {"score_psi", "feature_psi"} & set(in_breach):
         is_stable, features = without.judge_drift(study, lines[-1], counter, groups)
@@ -102,6 +110,24 @@ def locate(
         features=tuple(features),
         remains=tuple(check.id for check in checks if check.status.is_breach),
     )
+
+
+def _is_weaker(study: Study, own: Performance, rest: Performance) -> bool:
+    """Whether a group's Gini is clearly far below the rest's, for a kind that compares them."""
+    policy = study.config.policy
+    if not own.levels_are_compared or too_little(rest, policy):
+        return False
+    fall = gini_fall(rest.auc, cautious_auc(own, policy))
+    return Trial(fall.estimate, fall.p, policy.segments.gini_fall, own).is_breach_at(study.config.significance)
+
+
+def _has_faded(check: Check, breaches: Sequence[Check]) -> bool:
+    """Whether a breach is inconclusive on the rest because half of it has gone, and not just for want of rows."""
+    before = next((each.estimate.value for each in breaches if each.id == check.id), None)
+    now, ideal = check.estimate.value, IDEALS.get(check.id)
+    if check.status != Status.INCONCLUSIVE or before is None or now is None or ideal is None:
+        return False
+    return abs(now - ideal) <= abs(before - ideal) / 2
 
 
 def _gap(part: Performance, fault: Fault) -> float:

@@ -19,9 +19,16 @@ class ClassOptions(Options):
         if found.fault == "calibration":
             has_fallen = "gini_fall" in (*found.accounts_for, *found.remains)
             for each in super()._own_options():
+                each = replace(each, leaves=tuple(dict.fromkeys(each.leaves + ("gini_fall",) * has_fallen)))
                 yield replace(each, gini=None, log_loss_saved=None, mends=each.mends and not has_fallen)
-        elif found.rest and not any(cause.is_dated for cause in found.causes):
-            yield Remedy("by_hand", not found.remains, gini=found.rest.gini)
+        is_misclassified = found.fault != "calibration" or found.weaker
+        if is_misclassified and found.rest and not any(cause.is_dated for cause in found.causes):
+            yield Remedy("by_hand", not found.remains, gini=found.rest.gini, leaves=found.remains)
+
+    def _rank_only(self) -> Iterator[Remedy]:
+        """The predicted classes are no way out for a group that they serve badly."""
+        if not self.diagnosis.weaker:
+            yield from super()._rank_only()
 
     def _is_miscalibrated(self, whole: Performance, parts: Sequence[Performance]) -> bool:
         """No check of classes judges a slope."""

@@ -121,7 +121,8 @@ def _search(study: Study, start: Diagnosis, targets: Sequence[Target], breaches:
         if model != config.champion
     }
     options = OPTIONS.get(study.task.name, Options)(study, diagnosis, whole)
-    return replace(diagnosis, remedies=options.measure(challengers) + diagnosis.remedies)
+    remedies = options.measure(challengers) + diagnosis.remedies
+    return replace(diagnosis, remedies=remedies, accounts_for=options.credited(remedies, breaches))
 
 
 def _search_for(

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from reportgen.analysis.study import Study
-from reportgen.checks.check import Status
+from reportgen.checks.check import Check, Status
 from reportgen.checks.diagnosis import Diagnosis, Remedy
 from reportgen.checks.registry import run_checks
 from reportgen.checks.uplift import qini
@@ -71,6 +71,16 @@ class Options:
         slope_is_off = _is_off(whole.calibration_slope, self.study.config.policy.calibration_slope)
         return slope_is_off or any(map(self._has_level_off, parts))
 
+    def _leaves(self, whole: Performance, parts: Sequence[Performance]) -> tuple[str, ...]:
+        """The checks whose limits these figures miss, and those that are in breach without the causes."""
+        check = self.diagnosis.check
+        missed = {
+            "calibration_level": any(map(self._has_level_off, parts)),
+            "calibration_slope": self._is_miscalibrated(whole, ()),
+        }
+        unmet = [check.id] if check and not self._meets_bound(whole) else []
+        return tuple(dict.fromkeys([*self.diagnosis.remains, *filter(missed.get, missed), *unmet]))
+
     def _effect(self, remedy: Remedy, tallies: Sequence[Tally]) -> Remedy:
         """The remedy with the figures of the parts as it leaves them."""
         causes = self.diagnosis.causes
@@ -87,6 +97,7 @@ class Options:
             mends = mends and self._ranks_like_rest([*own, rest]) and after.gini.above(self.whole.gini.value or 0.0)
         mends = mends and self._meets_bound(after)
         spoils = bool(causes) and self.diagnosis.rest_status == Status.GREEN and self._has_level_off(rest)
+        remedy = replace(remedy, leaves=self._leaves(after, (*own, rest)))
         figures = replace(remedy, gini=after.gini, log_loss_saved=saved, in_causes=in_causes, in_rest=rest.oe_ratio)
         return replace(figures, mends=mends, spoils_rest=spoils)
 
@@ -145,6 +156,10 @@ class Options:
         return any(
             check.id == "leakage" and check.status.is_breach for check in run_checks(self.study.now, ("leakage",))
         )
+
+    def credited(self, remedies: Sequence[Remedy], breaches: Sequence[Check]) -> tuple[str, ...]:
+        """The breaches that the causes account for."""
+        return self.diagnosis.accounts_for
 
     def _rank_only(self) -> Iterator[Remedy]:
         config = self.study.config

@@ -1,6 +1,6 @@
 """Where a breach is concentrated, and what would help."""
 
-from reportgen.checks.diagnosis import Cause, Diagnosis
+from reportgen.checks.diagnosis import Cause, Diagnosis, Remedy
 from reportgen.sections.base import NoOptions, Section
 from reportgen.sources.counting.binning import Condition
 from reportgen.tasks.performance import Performance
@@ -29,8 +29,12 @@ def diagnosis_entry(diagnosis: Diagnosis) -> dict[str, object]:
         "rest": diagnosis.rest and _figures(diagnosis.rest, target),
         "onset": diagnosis.onset,
         "expected_gini": diagnosis.expected_gini,
-        "remedies": diagnosis.remedies,
+        "remedies": [_remedy(each) for each in diagnosis.remedies],
     }
+
+
+def _remedy(remedy: Remedy) -> dict[str, object]:
+    return {key: value for key, value in vars(remedy).items() if key not in ("leaves", "settles")}
 
 
 def _cause(cause: Cause) -> dict[str, object]:

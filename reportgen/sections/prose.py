@@ -11,7 +11,9 @@ from reportgen.checks.check import Check, Status
 from reportgen.checks.judging import EARLY_SIGN, FEWEST_EXPECTED
 from reportgen.checks.quality import MOST_LAG
 from reportgen.config.fields import File, Name, Prose, Settings
+from reportgen.config.kinds import kind_for
 from reportgen.config.markdown import MAX_BYTES
+from reportgen.config.policy import Policy
 from reportgen.config.schema import FALSE_ALARMS
 from reportgen.config.tree import read_text
 from reportgen.metrics import bootstrap, recalibration
@@ -62,6 +64,12 @@ class Methods(Section[NoOptions]):
         """The check with the limits of all features or levels, where it has those of its worst one."""
         policy = self.study.config.policy
         return replace(check, limits=getattr(policy, check.id)) if check.id in ("feature_psi", "segments") else check
+
+    def is_default(self, name: str) -> bool:
+        """Whether a check's limits are the default for this kind of outcome."""
+        config = self.study.config
+        own = kind_for(config).policy
+        return config.policy.is_default(name, Policy.model_validate(dict(own)) if name in own else None)
 
     early_sign = EARLY_SIGN
     most_lag = MOST_LAG

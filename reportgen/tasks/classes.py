@@ -113,6 +113,7 @@ class ClassPerformance(KindPerformance):
     """One model's figures for several classes. MCC stands for Gini, and O/E is the accuracy over the confidence."""
 
     mean_name = "accuracy"
+    levels_are_compared = True
     all_metrics = (
         "accuracy", "majority_accuracy", "accuracy_gain", "balanced_accuracy", "mcc", "kappa", "kappa_linear",
         "kappa_quadratic", "within_one_accuracy", "macro_precision", "macro_recall", "macro_f1", "macro_auc",

@@ -89,6 +89,8 @@ class Performance:
     """Whether a few rows can swing a period's figures, so that a fault, like the ranking, may show only over a year."""
     levels_must_rank: ClassVar[bool] = True
     """Whether a level whose O/E holds must also beat chance within itself to be green."""
+    levels_are_compared: ClassVar[bool] = False
+    """Whether a level's Gini is also held against that of its column's other levels."""
 
     dataset: str
     model: str

@@ -187,3 +187,46 @@ def test_a_shift_of_all_is_seldom_pinned_on_a_group(spread):
     found = [diagnosed(with_columns(claims(seed, 4000, spread, 1.7), seed)) for seed in range(50)]
     assert sum(bool(each["candidates"]) for each in found) >= 30
     assert sum(bool(each["causes"]) for each in found) <= 1
+
+
+def test_a_group_is_credited_with_a_slope_that_is_only_inconclusive_without_it():
+    book = claims(10, 6000)
+    results = evaluate(times(book, book.level == "west", 1.8), segments=["level"])
+    found = results["diagnosis"]
+    mended = evaluate(
+        book.assign(
+            y=book.y * np.where(book.level == "west", 1.8, 1), p=book.p * np.where(book.level == "west", 1.8, 1)
+        )
+    )
+    assert (found["rest_status"], mended.status in ("amber", "red")) == ("inconclusive", False)
+    assert "calibration_slope" in found["accounts_for"]
+    assert "They explain every breach" in said(results, "ties")
+
+
+def test_a_slope_that_the_rest_has_too_is_not_credited_and_the_adjustment_says_that_it_is_left():
+    results = evaluate(times(stretched(BOOK, BOOK.p > 0, 0.6), BOOK.level == "west", 1.8), segments=["level"])
+    assert "calibration_slope" not in results["diagnosis"]["accounts_for"]
+    assert "That would leave the check “Calibration slope” outside its limits." in said(results, "options")
+
+
+def test_an_adjustment_names_the_green_check_that_it_would_put_off():
+    book = losses(1)
+    rows = book.assign(y=book.y + 0.12 * (book.level == "west"))
+    assert "push the check “Calibration slope”, which is green now" in said(
+        evaluate(rows, **LGD, segments=["level"]), "options"
+    )
+
+
+def test_a_failing_band_is_not_said_to_be_unlocated():
+    book = losses(1, 6000)
+    rows = book.assign(y=book.y + 0.06 * book.p.between(0.1, 0.1999))
+    text = said(evaluate(rows, **LGD))
+    assert "10% to under 20%" in text and "are behind that is not known" in text and "cannot be located" not in text
+
+
+@pytest.mark.parametrize(
+    ("policy", "origin"), [({}, "customary default"), ({"leakage": {"amber": 0.98}}, "this report’s policy")]
+)
+def test_the_limit_on_leakage_of_an_amount_is_called_a_default(policy, origin):
+    limits = evaluate(claims(1), policy=policy).tables["limits"]
+    assert [row[-1] for row in limits.reset_index().to_numpy() if "Leakage" in row] == [origin]
