@@ -302,17 +302,25 @@ class Study:
     def recent_change(self) -> Change | None:
         """For a brief, what sets its recent periods apart, so that it is judged on them alone."""
         is_sought = self.config.report == "business" and self.config.period and not self.config.treatment
-        return find_change(self.timeline) if is_sought and self.task.has_recent_change else None
+        return find_change(self.timeline, self.task.performance is Performance) if is_sought else None
 
     @cached_property
     def now(self) -> Assessment:
         """What the verdict is about."""
         if self.period is None:
             whole = self.by_dataset[self.config.assessed]
-            return replace(whole, cohort=self.recent_change.recent) if self.recent_change else whole
+            return self._since(self.recent_change, whole) if self.recent_change else whole
         own = self.by_period[self.period]
         latest = self.timeline.latest_mature(self.period)
         return own if own.cohort is latest else replace(own, cohort=latest)
+
+    def _since(self, change: Change, whole: Assessment) -> Assessment:
+        """A brief's recent periods. A new fault is not diluted by sound periods in the comparison with the baseline."""
+        outside = whole.outside_baseline.periods if change.is_fault and whole.outside_baseline else ()
+        if periods := [period for period in change.recent.periods if period in outside]:
+            line = self.timeline
+            whole = replace(whole, outside_baseline=line.pooled(periods), features=line.features(periods))
+        return replace(whole, cohort=change.recent)
 
     @property
     def cohort(self) -> Cohort:

@@ -16,6 +16,7 @@ SHORT_WORDS = frozenset(
 )
 """Any other word of up to three letters is taken for an abbreviation, which a capital would spoil."""
 ABBREVIATIONS = frozenset({"apac", "dach", "dscr", "ebit", "ebitda", "emea", "fico", "ifrs", "latam", "nace", "naics"})
+CAPITALS = re.compile(r"\b(?:lgd|ccf|ead)\b", re.IGNORECASE)
 DATA_NOUNS = frozenset({"data", "dataset", "set", "sample", "file", "cohort", "portfolio", "baseline", "holdout"})
 MODEL_NOUNS = frozenset({"model", "champion", "challenger", "score", "scorecard", "benchmark"})
 RANGE = " – "  # between grades that are tested together
@@ -51,7 +52,7 @@ def tidy(name: str) -> Label:
         words.pop()
     if not all(word.isalpha() and len(word) > 1 and word[1:] == word[1:].lower() for word in words):
         return Label(name)
-    text = name.replace("_", " ")
+    text = CAPITALS.sub(lambda found: found[0].upper(), name.replace("_", " "))
     first = words[0]
     is_word = first in SHORT_WORDS or (len(first) > 3 and first not in ABBREVIATIONS and not _NO_WORD.fullmatch(first))
     return Label(text, text[0].upper() + text[1:] if is_word else text, name)

@@ -43,6 +43,8 @@ class Number:
     """Values that it must not round onto or across."""
     rounding: str = ROUND_HALF_UP
     signed: bool = False
+    is_share: bool = True
+    """Whether a percentage ends at 100, so that it must not round up to that."""
 
     @property
     def value(self) -> float | None:
@@ -99,7 +101,8 @@ class Number:
         least = 10.0 ** -(places + (2 if self.kind == "percent" else 0))
         if self.kind == "p" and value < least:
             return "<\u00a0" + self._text(least, places)
-        if self.kind == "percent" and value > 0 and (rounded == 0 or value < 1 - 1e-12 < rounded <= 1):
+        is_nearly_all = self.is_share and value < 1 - 1e-12 < rounded <= 1
+        if self.kind == "percent" and value > 0 and (rounded == 0 or is_nearly_all):
             return "<" + self._text(least, places) if rounded == 0 else ">" + self._text(1 - least, places)
         if abs(value) >= (1e9 if self.kind == "number" else 1e15) or places > 2 * MOST_PLACES:
             short = f"{rounded.normalize(_WIDE):e}" if self.kind == "score" and rounded else f"{value:.4g}"
@@ -213,6 +216,7 @@ def filters(style: NumberStyle) -> dict[str, Callable[..., Any]]:
         "price": price,
         "roughly": roughly,
         "about": about,
+        "pct_ratio": lambda given: replace(percent(given, 0), is_share=False),
         "sig": sig,
         "times": times,
         "pvalue": pvalue,

@@ -9,6 +9,7 @@ from typing import ClassVar, Generic, Literal, TypeAlias, TypeVar
 
 from pydantic import Field
 
+from reportgen.analysis.recent import Level
 from reportgen.analysis.study import Study
 from reportgen.checks.check import Check, Status
 from reportgen.checks.judging import too_little
@@ -17,6 +18,7 @@ from reportgen.checks.verdict import Verdict
 from reportgen.config.fields import Settings, Share
 from reportgen.metrics.bands import Band
 from reportgen.metrics.estimate import Estimate
+from reportgen.metrics.periods import Period
 from reportgen.tasks.performance import Performance, Skill
 from reportgen.tasks.registry import TASKS
 
@@ -24,6 +26,8 @@ Entry: TypeAlias = tuple[tuple[str, ...], object]
 """A path of keys in results.json, and the value to put there."""
 
 EVERY_KIND = tuple(TASKS)
+PERIODS_SHOWN = 24
+FEWEST_SHOWN = 20  # outcomes, for a point in a brief's chart of periods
 MOST_PLACES = 8  # the segment levels that a brief lists
 
 OptionsT = TypeVar("OptionsT", bound=Settings)
@@ -183,8 +187,57 @@ class PlainBrief(BriefSection):
         return self.leading is None and self.answer != "works"
 
     @property
+    def needs_attention(self) -> bool:
+        """Whether the outcomes breach a check, or any check is red, so that good news alone would mislead."""
+        breaches = (check for check in self.cautions if check.status.is_breach)
+        return any(check.needs_outcomes or check.status == Status.RED for check in breaches)
+
+    @cached_property
+    def _further(self) -> list[Check]:
+        """The breaches after the leading one, without those that would say the same again."""
+        topics: dict[str, Check] = {}
+        for check in self.cautions:
+            is_forecast = check.id in ("calibration_level", "calibration_slope")
+            topic = "causes" if check in self.verdict.explained else "forecasts" if is_forecast else check.id
+            topics.setdefault(topic, check)
+        return [check for check in list(topics.values())[1:] if check.status.is_breach]
+
+    @property
+    def located(self) -> Check | None:
+        """The breach that says where the fault lies, unless the leading one does. It too stands under the headline."""
+        explained = self.verdict.explained
+        found = (check for check in self._further if check in explained or check.id == "segments")
+        return None if self.leading in explained else next(found, None)
+
+    @property
+    def other_breaches(self) -> list[Check]:
+        return [check for check in self._further if check is not self.located]
+
+    @property
     def next_breach(self) -> Check | None:
-        return next((check for check in self.cautions[1:] if check.status.is_breach), None)
+        return next(iter(self.other_breaches), None)
+
+    @cached_property
+    def change(self) -> tuple[Performance, Performance] | None:
+        """The rows that have changed, before and now; or else the earlier periods and the latest."""
+        if found := self.study.recent_change:
+            return found.sides
+        line = self.study.timeline
+        periods = line.with_outcomes
+        return (line.pooled(periods[:-1]).whole, line.cohorts[periods[-1]].whole) if periods[1:] else None
+
+    def history(self, level: Level | None = None) -> dict[str, Performance | None]:
+        """The whole or one level in each of the last periods; None for a gap, or for too few rows."""
+        line = self.study.timeline
+        periods = [Period.parse(line.with_outcomes[-1])]
+        while str(periods[0]) > line.with_outcomes[0] and len(periods) < PERIODS_SHOWN:
+            periods.insert(0, periods[0].previous())
+        found: dict[str, Performance | None] = dict.fromkeys(map(str, periods))
+        for name in found.keys() & line.with_outcomes:
+            cohort = line.cohorts[name]
+            own = cohort.segments.get(level[0], {}).get(level[1]) if level else cohort.whole
+            found[name] = own if own and own.smaller_class >= FEWEST_SHOWN else None
+        return found
 
     @property
     def levels(self) -> list[LevelTest]:

@@ -14,12 +14,11 @@ from reportgen.checks.performance import BARELY
 from reportgen.metrics.estimate import Estimate, two_sided, z_score
 from reportgen.metrics.periods import Period
 from reportgen.metrics.tally import Floats
-from reportgen.sections.base import BriefSection, Entry, band_row, under
+from reportgen.sections.base import PERIODS_SHOWN, BriefSection, Entry, band_row, under
 from reportgen.tasks.performance import Performance
 
 COMPARED_AT = 0.3  # the share of each group's own list whose gain results.json gives; groups are compared by Gini
 PLACES_SHOWN = 6
-PERIODS_SHOWN = 24
 SIGNIFICANCE = 0.05
 LONG_WORDS = 36  # letters in the config's words for subjects, events and action together
 PAGE_HEIGHTS = {"A4": 254.0, "Letter": 236.0}  # millimetres between the margins
@@ -251,7 +250,7 @@ class Brief(BriefSection):
     def trend(self, figure: Figure) -> Literal["unclear", "up", "down"]:
         """How a figure moved between the two sides of `change`."""
         found = self.study.recent_change
-        if found and found.figure == figure:
+        if found and found.figure == figure and not found.level:
             return "down" if found.is_fall else "up"
         return self.direction(*(getattr(side, figure) for side in self.change)) if self.change else "unclear"
 

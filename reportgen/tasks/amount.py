@@ -437,5 +437,4 @@ AMOUNT = Task(
     number_format="sig",
     omitted_warnings=("predicted_label", "single_class", "inverted", "few_events", "copied_rows", "outcomes_left_out"),
     targets=amount_targets,
-    has_recent_change=False,
 )  # fmt: skip

@@ -371,5 +371,4 @@ CLASS = Task(
     ),
     ranking_figure="mcc",
     targets=class_targets,
-    has_recent_change=False,
 )  # fmt: skip

@@ -32,5 +32,3 @@ class Task:
     """What an overview of several models calls the value of its check of ranking."""
     targets: Callable[[Performance, Sequence[Breach], bool], list[Target]] = binary_targets
     """What a diagnosis searches these rows for, in order, given the breaches and whether the level is in use."""
-    has_recent_change: bool = True
-    """Whether a brief is searched for a recent change."""
