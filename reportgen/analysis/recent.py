@@ -16,7 +16,7 @@ from reportgen.tasks.performance import Performance
 FEWEST_PERIODS = 3
 MOST_STARTS = 24  # periods that are tried as the start of the change, counting back
 CELLS = 200  # the most scores that a period brings to that search
-SIGNIFICANCE = 0.01  # shared by both figures and every start
+SIGNIFICANCE = 0.01  # shared by every figure, start and level of one search
 MATERIAL = 0.2  # the smaller of two figures lies this share below the larger
 LEAST_GINI_CHANGE = 0.05
 SPANS = (1, 2, 3, 4, 6, 12)  # the numbers of last periods in which a new fault is looked for
@@ -24,6 +24,7 @@ PERIODS_BEFORE = 12  # the most that they are held against
 
 Figure = Literal["gini", "event_rate", "oe_ratio"]
 FIGURES: tuple[Figure, ...] = ("gini", "event_rate")
+KIND_FIGURES: tuple[Figure, ...] = ("gini", "oe_ratio")
 Level = tuple[str, str]
 """A segment's column, and one of its levels."""
 
@@ -53,13 +54,23 @@ class Change:
         before, now = (getattr(side, self.figure).value for side in self.sides)
         return bool(now < before)
 
+    @property
+    def is_worse(self) -> bool:
+        """Whether Gini has fallen, or O/E has moved away from 1."""
+        if self.is_fault or self.figure != "oe_ratio":
+            return self.is_fault or self.is_fall
+        before, now = (abs(math.log(side.oe_ratio.value or 1.0)) for side in self.sides)
+        return now > before
+
 
 def find_change(timeline: Timeline, is_binary: bool) -> Change | None:
     """A lasting change in the whole, or a new fault within the periods that it leaves.
 
     A binary brief tells of a short fault of the whole beside its pooled figures, and so does not rest on that.
     """
-    lasting = _lasting_change(timeline) if is_binary else _lasting_change_of_gini(timeline)
+    lasting = _lasting_change(timeline) if is_binary else _lasting_change_of_kind(timeline)
+    if is_binary and not timeline.config.segments:
+        return lasting
     fault = _new_fault(timeline, lasting.recent.periods if lasting else timeline.with_outcomes)
     return fault if fault and (fault.level or not is_binary) else lasting
 
@@ -79,7 +90,7 @@ def _new_fault(timeline: Timeline, periods: Sequence[str]) -> Change | None:
     if not found:
         return None
     strength, start, figure, level = max(found, key=lambda each: each[0])
-    if two_sided(strength) * len(found) >= SIGNIFICANCE:
+    if not _is_significant(strength, len(found)):
         return None
     return Change(*_split(timeline, periods, start), figure, level, is_fault=True)
 
@@ -133,32 +144,34 @@ def _log_error(ratio: Estimate) -> float:
     return math.log(ratio.high / ratio.low) / (2 * Z95) if ratio.high and ratio.low else math.inf
 
 
-def _lasting_change_of_gini(timeline: Timeline) -> Change | None:
-    """The clearest change in the ranking of a kind whose Gini needs more than a tally."""
+def _lasting_change_of_kind(timeline: Timeline) -> Change | None:
+    """The clearest change, for better or worse, in the Gini or the O/E of a kind that needs more than a tally."""
     periods = timeline.with_outcomes
     found = [
-        (_strength(earlier.whole, recent.whole, "gini"), len(periods) - span)
+        (_strength(earlier.whole, recent.whole, figure), len(periods) - span, figure)
         for span, earlier, recent in _spans(timeline, periods, FEWEST_PERIODS)
         if _can_compare(timeline.config, earlier.whole, recent.whole)
+        for figure in KIND_FIGURES
     ]
-    strength, start = max(found, default=(0.0, 0))
-    return (
-        Change(*_split(timeline, periods, start), "gini") if found and _is_significant(strength, len(found)) else None
-    )
+    if not found:
+        return None
+    strength, start, figure = max(found)
+    return Change(*_split(timeline, periods, start), figure) if _is_significant(strength, len(found)) else None
 
 
 def _lasting_change(timeline: Timeline) -> Change | None:
-    """The clearest change of a binary outcome, if there is one. A change in ranking is preferred to one in the event rate.
+    """The clearest change of a binary outcome. A change in ranking is preferred to one in the event rate.
 
     The search runs on coarse tallies, and its best start is then tested on the rows as they are.
     """
     periods = timeline.with_outcomes
     splits = dict(_splits(timeline))
+    tests = len(splits) * len(FIGURES)
     for figure in FIGURES if splits else ():
         strength, start = max((_strength(*split, figure), start) for start, split in splits.items())
-        if _is_significant(strength, len(splits)):
+        if _is_significant(strength, tests):
             earlier, recent = _split(timeline, periods, start)
-            if _is_significant(_strength(earlier.whole, recent.whole, figure), len(splits)):
+            if _is_significant(_strength(earlier.whole, recent.whole, figure), tests):
                 return Change(earlier, recent, figure)
     return None
 
@@ -181,6 +194,8 @@ def _strength(earlier: Performance, recent: Performance, figure: Figure) -> floa
     smaller, larger = sorted((before.value or 0.0, now.value or 0.0))
     if larger - smaller < max(MATERIAL * abs(larger), LEAST_GINI_CHANGE if figure == "gini" else 0.0):
         return 0.0
+    if figure == "oe_ratio":
+        return z_score(math.log(larger / smaller), _ratio_error(earlier, recent)) if smaller > 0 else 0.0
     if figure == "event_rate":  # on this scale, the variance of a small sample does not shrink with its rate
         errors = ((each.se or 0.0) / math.sqrt(4 * (each.value or 1.0)) for each in (before, now))
         return z_score(math.sqrt(larger) - math.sqrt(smaller), math.hypot(*errors))
@@ -197,5 +212,5 @@ def _gini_error(earlier: Performance, recent: Performance) -> float:
     return math.hypot(known, max(thin.gini.se or 0.0, known * math.sqrt(thick.smaller_class / thin.smaller_class)))
 
 
-def _is_significant(z: float, starts: int) -> bool:
-    return two_sided(z) * starts * len(FIGURES) < SIGNIFICANCE
+def _is_significant(z: float, tests: int) -> bool:
+    return two_sided(z) * tests < SIGNIFICANCE

@@ -26,6 +26,10 @@ Entry: TypeAlias = tuple[tuple[str, ...], object]
 """A path of keys in results.json, and the value to put there."""
 
 EVERY_KIND = tuple(TASKS)
+PAGE_HEIGHTS = {"A4": 254.0, "Letter": 236.0}  # millimetres between the margins
+SAFETY = 8.0  # millimetres kept free, since the text's height is only estimated
+CAPTION = 12.0  # a chart's headline and margins
+HEAD_AND_FIGURES = 56.0  # the masthead, the title and the key figures
 PERIODS_SHOWN = 24
 FEWEST_SHOWN = 20  # outcomes, for a point in a brief's chart of periods
 MOST_PLACES = 8  # the segment levels that a brief lists
@@ -147,6 +151,15 @@ class BriefSection(Section[BriefOptions]):
     def promised_profit(self) -> Estimate | None:
         """The profit at the advised depth, which the overview of a split adds up."""
         return None
+
+    caption_height = CAPTION
+
+    def room_on_page(self, text: float) -> float:
+        """The millimetres that text of this height leaves for charts."""
+        return PAGE_HEIGHTS[self.study.config.brand.page] - SAFETY - text
+
+    def room_on_first_page(self, text: float) -> float:
+        return self.room_on_page(text) - HEAD_AND_FIGURES - (6 if len(self.study.config.title) > 70 else 0)
 
     @staticmethod
     def question(check: Check) -> str:

@@ -14,17 +14,13 @@ from reportgen.checks.performance import BARELY
 from reportgen.metrics.estimate import Estimate, two_sided, z_score
 from reportgen.metrics.periods import Period
 from reportgen.metrics.tally import Floats
-from reportgen.sections.base import PERIODS_SHOWN, BriefSection, Entry, band_row, under
+from reportgen.sections.base import CAPTION, PERIODS_SHOWN, BriefSection, Entry, band_row, under
 from reportgen.tasks.performance import Performance
 
 COMPARED_AT = 0.3  # the share of each group's own list whose gain results.json gives; groups are compared by Gini
 PLACES_SHOWN = 6
 SIGNIFICANCE = 0.05
 LONG_WORDS = 36  # letters in the config's words for subjects, events and action together
-PAGE_HEIGHTS = {"A4": 254.0, "Letter": 236.0}  # millimetres between the margins
-SAFETY = 8.0  # millimetres kept free, since the text's height is only estimated
-CAPTION = 12.0  # a chart's headline and margins
-HEAD_AND_FIGURES = 56.0  # the masthead, the title and the key figures
 TREND_HEIGHTS = (26.0, 48.0)
 EXTRA_HEIGHTS = (46.0, 105.0)
 
@@ -208,9 +204,7 @@ class Brief(BriefSection):
 
     def share_first_page(self, text: float) -> FirstPage:
         """Give out the room that `text` millimetres leave. A model that does not work gets only this page."""
-        config = self.study.config
-        is_long = len(config.title) > 70
-        room = PAGE_HEIGHTS[config.brand.page] - SAFETY - HEAD_AND_FIGURES - (6 if is_long else 0) - text - 2 * CAPTION
+        room = self.room_on_first_page(text) - 2 * CAPTION
         if self.plan.answer == "works":
             return FirstPage(max(room * 0.53, 40.0), max(room * 0.47, 34.0))
         trend = min(room * 0.4, TREND_HEIGHTS[1]) if self.rates and room * 0.4 >= TREND_HEIGHTS[0] else 0.0
@@ -218,7 +212,7 @@ class Brief(BriefSection):
 
     def share_second_page(self, text: float) -> SecondPage:
         """Give out the room that `text` millimetres leave. The trend comes first only where something has changed."""
-        room = PAGE_HEIGHTS[self.study.config.brand.page] - SAFETY - text
+        room = self.room_on_page(text)
         least_trend, most_trend = TREND_HEIGHTS if self.rates else (0.0, 0.0)
         least_extra = EXTRA_HEIGHTS[0] + CAPTION
         if room >= least_extra + least_trend:
