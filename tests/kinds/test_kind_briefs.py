@@ -144,3 +144,13 @@ def test_a_models_name_is_printed_as_people_write_it(tmp_path):
     text = built(tmp_path / "b", losses(1, 300), **LGD | {"models": {"model": "p"}}).text
     assert "Ranges are 95% intervals." in text
     assert "Model: model" not in text
+
+
+@pytest.mark.usefixtures("pango")
+def test_a_crowded_brief_of_classes_fits_two_short_pages(tmp_path):
+    frame = six_months(queues, (5, 6))
+    frame["branch"] = frame.index % 6
+    crowded = {"segments": ["level", "branch"], "language": "de", "brand": {"name": "Example", "page": "Letter"}}
+    made = reportgen.build(CLASS | MONTHLY | BASELINE | crowded, {"data": frame}, out=tmp_path / "out", formats="pdf")
+    with pdfplumber.open(made.folder / "report.pdf") as pdf:
+        assert len(pdf.pages) == 2
