@@ -119,6 +119,14 @@ def test_a_faulty_group_is_named_once_and_no_caution_is_repeated(kind, tmp_path)
         assert re.search(r"(?i)Not for every group\.[^.]*west", text)
 
 
+def test_a_group_that_turns_the_whole_red_is_not_amber_unexplained(tmp_path):
+    frame = pd.concat([costs(seed, True) for seed in range(3)], ignore_index=True)
+    policy = {"calibration_level": {"amber": [0.95, 1.05], "red": [0.9, 1.1]}}
+    text = built(tmp_path, frame, **AMOUNT | BRIEF, policy=policy).text
+    assert "Red Not for every group." in text
+    assert "The status under the headline is that of the whole list." in text
+
+
 def test_a_ratio_just_under_one_is_100_percent(tmp_path):
     frame = claims(1)
     frame["y"] *= 0.997 * (frame.p * frame.years).sum() / frame.y.sum()
