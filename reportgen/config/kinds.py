@@ -111,7 +111,9 @@ def with_kind_defaults(values: dict[str, Any]) -> dict[str, Any]:
         own = {name: {"kind": default_model_kind(kind, each)} | each for name, each in mappings}
         values = values | {"models": models | own}
     if kind.policy and isinstance(policy, dict):
-        values = values | {"policy": {**kind.policy, **policy}}
+        limits = {key: each for key, each in kind.policy.items() if isinstance(each, dict)}
+        merged = {key: each | policy[key] for key, each in limits.items() if isinstance(policy.get(key), dict)}
+        values = values | {"policy": {**kind.policy, **policy, **merged}}
     return values
 
 

@@ -87,3 +87,9 @@ def test_every_key_is_documented(settings):
     documented = re.findall(r"`(\w+)`", (ROOT / "docs" / "config.md").read_text(encoding="utf-8"))
     derived = {"images"} if settings is Config else set()  # no user writes it
     assert set(settings.model_fields) - derived <= set(documented)
+
+
+def test_a_red_limit_alone_leaves_the_amber_one_of_the_outcomes_kind():
+    given = {"title": "T", "outcome": {"column": "y", "kind": "amount"}, "models": {"m": "p"}}
+    limits = read_config(given | {"policy": {"leakage": {"red": 0.9999}}}, {"d": object()}).policy.leakage
+    assert (limits.amber, limits.red) == (0.998, 0.9999)
