@@ -53,13 +53,13 @@ def plan_summary(config: Config, name: str, relation: Relation) -> Plan | None:
     holds = kind_for(config).holds
     if holds != "labels" and any(each.name in plan.sizes.keys() - plan.cells.keys() for each in _summed(spec)):
         return None
-    plan = _with_digits(plan, config, spec)
     plan = _for_amounts(plan, config, relation) if holds == "numbers" else plan
     earlier = _recorded(config, name)
     if earlier and all(earlier[key] == value for key, value in _columns(plan).items()):
         averages = earlier.get("averages", False)
         return replace(plan, digits=earlier["digits"], pair_digits=earlier["pairs"], averages_outcome=averages)
-    return plan
+    plan = _with_digits(plan, config, spec)
+    return _with_needed_digits(plan, config, relation) if holds == "numbers" else plan
 
 
 def _summed(spec: ColumnSpec) -> list[Column]:
@@ -72,7 +72,11 @@ def _for_amounts(plan: Plan, config: Config, relation: Relation) -> Plan:
     is_lgd = config.outcome.kind == "lgd"
     few = (each.name for each in spec.scores.values() if 0 < plan.sizes.get(each.name, 0) <= 2 * MOST_GRADES)
     scales = {name: _numbers_in(relation.spellings_of(name).values()) for name in few if is_lgd}
-    plan = replace(plan, averages_outcome=_rates_in(plan, spec) > ERROR_CELLS, scales=scales)
+    return replace(plan, averages_outcome=_rates_in(plan, spec) > ERROR_CELLS, scales=scales)
+
+
+def _with_needed_digits(plan: Plan, config: Config, relation: Relation) -> Plan:
+    spec = relation.spec
     if not (plan.digits or plan.pair_digits):
         return plan
     own, gaps = needed_digits(config, relation)
